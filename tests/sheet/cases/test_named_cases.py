@@ -8,7 +8,7 @@ from tests.support.cases import NEURON, classifier, neuron, points, table
 from tests.support.workbooks import cell, contents, make_workbook
 from xlrnn.book.files.reader import read_workbook
 from xlrnn.errors import BadInput
-from xlrnn.sheet.cases import compiling
+from xlrnn.sheet.cases import compiling, referee
 from xlrnn.sheet.cases.table import spread
 
 ROWS = points()
@@ -230,6 +230,26 @@ def test_a_rare_case_of_a_large_table_is_among_those_confirmed(book, monkeypatch
         compiling.CompiledCases, "each", lambda *given: sound(*given) + np.eye(300)[rare, :, None] / 100
     )
     assert "where xlrnn expected" in str(xlrnn.step(book(neuron([])), **NEURON, **TABLE | {"cases": rows}))
+
+
+def test_a_sample_that_is_all_right_does_not_stand_for_the_table(book, monkeypatch):
+    """The compiled loss is given a fault, and the one wrong case lies outside the sample."""
+    monkeypatch.setattr(compiling, "_SMALL_TABLE", 0)
+    monkeypatch.setattr(compiling, "_CONFIRMING", 0)
+    monkeypatch.setattr(referee, "_telling_cases", lambda columns, count: list(range(count)))
+    sound = compiling.CompiledCases.each
+    monkeypatch.setattr(compiling.CompiledCases, "each", lambda *given: sound(*given) + [0.01, 0])
+    rows = np.array([[x, 0, x > 0] for x in np.linspace(-9, 9, 100)], float)
+    rows[-1, 2] = 0
+    result = xlrnn.step(book(neuron([], D1=5, D2=0, D3=0)), **NEURON, **TABLE | {"cases": rows}, learning_rate=1e-6)
+    assert result.accuracy == pytest.approx(0.99)
+
+
+@pytest.mark.parametrize("first", ["1,,0", "1,O,0"])
+def test_a_flawed_first_case_in_a_file_is_not_taken_for_a_heading(book, tmp_path, first):
+    (cases := tmp_path / "cases.csv").write_text(f"{first}\n0,1,1\n1,1,0\n")
+    with pytest.raises(BadInput, match="must hold only numbers"):
+        xlrnn.step(book(neuron([])), **NEURON, **TABLE | {"cases": cases})
 
 
 def test_one_case_alone_is_said_to_be_so(book):

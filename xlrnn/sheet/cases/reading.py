@@ -121,7 +121,9 @@ def _from_file(path: Path) -> np.ndarray:
     """For a table that is too large for a workbook. Its first line may be a heading, in any encoding."""
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file, warnings.catch_warnings(action="ignore"):
-            if all(number_in(word.strip().strip('"')) is not None for word in file.readline().split(",")):
+            words = [word.strip().strip('"') for word in file.readline().split(",")]
+            first = [word if number_in(word) is None else number_in(word) for word in words]
+            if not count_headings([first, [0.0] * len(first)]):  # only numbers can stand below it
                 file.seek(0)
             filled = (line for line in file if line.strip(", \n"))  # Excel saves an empty row as its commas
             return np.loadtxt(filled, delimiter=",", ndmin=2, quotechar='"', comments=None)

@@ -8,6 +8,7 @@ from xlrnn.formula.agreement import close
 from xlrnn.formula.blocks import array_areas, blocks
 from xlrnn.formula.snapshot import Edits, Snapshot
 from xlrnn.sheet.cases.compiling import CompiledCases
+from xlrnn.sheet.cases.score_cells import Means
 from xlrnn.sheet.cases.table import CaseSheet, spread
 from xlrnn.sheet.proof import Referee
 from xlrnn.sheet.result import Scores
@@ -17,8 +18,6 @@ _LIVE_SAMPLE = 5
 
 
 class CaseReferee(Referee):
-    """Where a sample disagrees with us, it gives the sample's own scores."""
-
     def __init__(
         self, snapshot: Snapshot, setup: Setup, training: CompiledCases, testing: CompiledCases | None = None
     ) -> None:
@@ -58,11 +57,10 @@ class CaseReferee(Referee):
                 theirs.append(scored.shown(document.recalculate(inputs, scored.cells)))
         finally:
             document.recalculate({cell: snapshot.formula(cell) or snapshot.value(cell) for cell in cases.cells}, [])
-        if _agree(np.array(ours), np.array(theirs)):
-            return self.computed(edits)
-        return Scores(*scored.means(np.array(theirs)))
+        whole = self.computed(edits)
+        return Scores(*self._corrected(whole[:2], len(cases), np.array(ours), np.array(theirs)), *whole[2:])
 
-    def _means(self, compiled: CompiledCases, edits: Edits) -> tuple[float | None, float | None]:
+    def _means(self, compiled: CompiledCases, edits: Edits) -> Means:
         sheet, scored = CaseSheet(self._snapshot, compiled.cases, edits), self._scored
 
         def computed(cases: list[int]) -> np.ndarray:
@@ -74,8 +72,14 @@ class CaseReferee(Referee):
         weights = sheet.evaluator.values(self._weights)
         ours = compiled.each(np.array([weight if type(weight) is float else 0.0 for weight in weights]))
         sample = _telling_cases([*ours.T, *compiled.in_lanes.given.T[::-1]], compiled.confirmed)
-        theirs = computed(sample)
-        return scored.means(ours if _agree(ours[sample], theirs) else theirs)
+        return self._corrected(scored.means(ours), len(ours), ours[sample], computed(sample))
+
+    def _corrected(self, means: Means, cases: int, ours: np.ndarray, theirs: np.ndarray) -> Means:
+        """A sample that disagrees gives its own loss. It may be all right by luck, so it only amends the accuracy."""
+        if (close(ours, theirs) | (np.isnan(ours) & np.isnan(theirs))).all():
+            return means
+        accuracy = None if means[1] is None else means[1] + (theirs - ours)[:, -1].sum().item() / cases
+        return self._scored.means(theirs)[0], accuracy
 
 
 def _telling_cases(columns: list[np.ndarray], count: int) -> list[int]:
@@ -86,7 +90,3 @@ def _telling_cases(columns: list[np.ndarray], count: int) -> list[int]:
             firsts = np.unique(column, return_index=True)[1]
             chosen |= dict.fromkeys(firsts[spread(len(firsts), max(count // len(columns), 2))].tolist())
     return list(chosen | dict.fromkeys(spread(len(columns[0]), count)))[:count]
-
-
-def _agree(ours: np.ndarray, theirs: np.ndarray) -> bool:
-    return bool((close(ours, theirs) | (np.isnan(ours) & np.isnan(theirs))).all())

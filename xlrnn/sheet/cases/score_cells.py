@@ -13,6 +13,8 @@ from xlrnn.messages import tr
 from xlrnn.sheet.problem.compiled import accuracy_of, number_of
 from xlrnn.sheet.setup.verdict_words import counted
 
+Means = tuple[float | None, float | None]  # of the loss and of the accuracy
+
 
 class ScoreCells(NamedTuple):
     loss: Cell | None
@@ -39,7 +41,7 @@ class ScoreCells(NamedTuple):
         scores = [*values[:-1], counted(values[-1])] if self.accuracy else values
         return [float(score) if isinstance(score, float | bool) else math.nan for score in scores]
 
-    def means(self, scores: np.ndarray) -> tuple[float | None, float | None]:
-        """The loss and the accuracy, from [case, cell]."""
+    def means(self, scores: np.ndarray) -> Means:
+        """From [case, cell]."""
         means = scores.mean(axis=0).tolist()
         return means[0] if self.loss else None, means[-1] if self.accuracy else None
