@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeGuard
 
 from xlrnn.formula.address import Cell
 from xlrnn.messages import tr
-from xlrnn.optimize.settings import OptimizerName, Reason
+from xlrnn.optimize.settings import Goal, OptimizerName, Reason
 from xlrnn.sheet.setup.roles import Setup
 from xlrnn.sheet.setup.verdict_words import counted
 
@@ -100,6 +100,12 @@ class Result:
         return self.text
 
 
+def percentage(share: float) -> str:
+    """One wrong case in 60,000 is never rounded up to 100%."""
+    falls_short = Goal(1.0).shortfall(share) > 0
+    return f"{100 * (min(share, 0.9999) if falls_short else share):.4g}%"
+
+
 def scores_in_words(
     loss: float | None,
     accuracy: float | None,
@@ -108,7 +114,7 @@ def scores_in_words(
     test_accuracy: float | None = None,
 ) -> str:
     def shown(score: float) -> str:
-        return f"{100 * score:.4g}%" if goal == 1 else f"{score:.6g}"
+        return percentage(score) if goal == 1 else f"{score:.6g}"
 
     words = []
     if _is_number(accuracy):

@@ -25,6 +25,7 @@ _PICTURE_DPI, _SCREEN_DPI = 150, 96
 _CURVE_COLUMN = _PICTURE_COLUMN + 1
 _MOST_WRONG_CASES, _MOST_POINTS = 100, 200
 _LOSS_FORMAT = "[<-0.001]#,##0.0000;[<0.001]0.00E+00;#,##0.0000"
+_SHARE_FORMAT = "[<0.9995]0.0%;[<1]0.0000%;0.0%"  # nearly all is never rounded up to 100%
 
 
 class ReportContents(NamedTuple):
@@ -48,7 +49,7 @@ def report_book(
     sheet.height(1, 30)
     sheet.put(2, 2, "\n".join(contents.summary), "wrap", span=_COLUMNS)
     sheet.height(2, 15 * sum(math.ceil(len(line.encode()) / 130) for line in contents.summary) + 3)
-    formats = [_LOSS_FORMAT, "0.0%" if contents.goal == 1 else "General"] * 2
+    formats = [_LOSS_FORMAT, _SHARE_FORMAT if contents.goal == 1 else "General"] * 2
 
     row = _add_scores(sheet, 4, contents, formats)
     if len(contents.curve) > 1:
