@@ -7,6 +7,7 @@ import xlrnn
 from tests.support.sheets import LINE, XOR, book, line, xor
 from tests.support.workbooks import area, cell
 from xlrnn.book.files.reader import read_workbook
+from xlrnn.sheet.result import scores_in_words
 
 SHOWN = {"xlrnn_weights": "S!$H$1:$J$3", "xlrnn_loss": "S!$L$1", "xlrnn_accuracy": "S!$L$2"}
 SHOWN |= {"xlrnn_status": "S!$N$1", "xlrnn_curve": "S!$P$1:$T$400"}
@@ -31,6 +32,21 @@ def test_a_second_train_keeps_the_curve_and_randomize_clears_it(tmp_path):
     assert len(drawn) > 2
     assert curve_in(second.output)[: len(drawn)] == drawn
     assert len(curve_in(xlrnn.randomize(second.output).output)) == 1
+
+
+def test_the_curve_of_a_restart_counts_from_its_own_start(tmp_path):
+    """The sheet's own weights are saturated, so that their turn is lost."""
+    stuck = {f"{column}{row}": 200.0 + row for column in "HIJ" for row in (1, 2, 3)}
+    result = xlrnn.train(book(tmp_path, xor(**stuck), SHOWN))
+    drawn = curve_in(result.output)
+    assert result.reached and f"after {result.iterations:,} iterations" in str(result)
+    assert drawn[0][0] == result.curve[0].iteration == 0 and drawn[0][1] != result.before.loss
+    assert 0 < drawn[-1][0] < result.iterations and drawn[-1][1:3] == pytest.approx([result.loss, 1])
+
+
+@pytest.mark.parametrize(("share", "shown"), [(59_999 / 60_000, "99.99%"), (1 - 1e-15, "100%"), (17 / 18, "94.44%")])
+def test_nearly_all_right_is_not_rounded_up_to_100_percent(share, shown):
+    assert scores_in_words(None, share, goal=1) == f"accuracy {shown}"
 
 
 def with_test_rows(seed):

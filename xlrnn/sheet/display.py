@@ -51,6 +51,7 @@ class Display:
         self.points: list[ScorePoint] = []  # of this run
         self.rate: Rate | None = None
         self._earlier: list[ScorePoint] = []
+        self._elsewhere = 0  # the iterations that went to other restarts than the curve's
 
     def continue_from(self, start: Scores) -> None:
         """If the workbook's curve ends at these scores, this run's points are drawn after it."""
@@ -60,7 +61,13 @@ class Display:
         if agreeing and all(agreeing):
             self._earlier = shown
 
+    def follow(self, curve: list[ScorePoint], iterations: int) -> None:
+        """The winning restart's curve counts from its own start. `iterations` are those of the whole search."""
+        self.points = [point._replace(iteration=point.iteration - curve[0].iteration) for point in curve]
+        self._elsewhere = iterations - self.points[-1].iteration
+
     def add(self, iteration: int, scores: Scores) -> None:
+        iteration -= self._elsewhere
         if self.points and self.points[-1].iteration == iteration:
             self.points.pop()
         self.points.append(ScorePoint(iteration, *scores))
@@ -68,7 +75,7 @@ class Display:
     def line(self, reason: Reason | None = None) -> str:
         """For the latest point. Without a reason, the run is still going."""
         latest = self.points[-1]
-        state = self._state(reason, latest.iteration)
+        state = self._state(reason, latest.iteration + self._elsewhere)
         scores = scores_in_words(latest.loss, latest.accuracy, self.goal, latest.test_loss, latest.test_accuracy)
         line = f"{state}: {scores}" if scores else state
         if reason or self.rate:

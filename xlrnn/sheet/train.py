@@ -8,7 +8,7 @@ from xlrnn.book.opening import BookSource, FilePath
 from xlrnn.errors import BadInput
 from xlrnn.messages import Language, speaking, tr
 from xlrnn.optimize.search import load_kernels
-from xlrnn.optimize.settings import CurvePoint, OptimizerName, Progress, Reason, Settings
+from xlrnn.optimize.settings import OptimizerName, Progress, Reason, Settings
 from xlrnn.options import known_language
 from xlrnn.sheet.curve import CurveReader
 from xlrnn.sheet.judging import about_all_zeros, judged
@@ -119,9 +119,7 @@ def _train(run: Run, settings: Settings, fresh: bool, progress: Watcher, stop: S
 
     def show(best: Progress) -> None:
         kept[:] = [best]
-        latest = CurvePoint(best.iteration, best.loss, best.accuracy, best.weights)
-        earlier = [point for point in best.curve if point.iteration < best.iteration]
-        display.points = reader.points([*earlier, latest], hurried=True)
+        display.follow(reader.points(best.curve, hurried=True), best.iteration)
         if progress:
             loss = problem.as_shown(best.loss) if setup.loss else math.nan
             progress(best._replace(loss=loss, curve=display.points))  # type: ignore[arg-type]
@@ -149,7 +147,7 @@ def _solved(
 ) -> Ending:
     outcome = problem.solve(None if fresh else problem.start, settings, show, stop)
     assert outcome.weights is not None
-    run.display.points = reader.points(outcome.curve)
+    run.display.follow(reader.points(outcome.curve), outcome.iterations)
     settings = replace(settings, weight_decay=outcome.weight_decay or settings.weight_decay)
     ending = judged(problem, outcome.weights, outcome.reason, outcome.iterations, settings)
     ending.notes[:0] = outcome.notes
