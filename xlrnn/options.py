@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from typing import TypeVar
 
 from xlrnn.errors import BadInput
-from xlrnn.messages import LANGUAGES, Language, option, tr
+from xlrnn.messages import LANGUAGES, Language, option_name, tr
 
 Word = TypeVar("Word", bound=str)
 
@@ -47,4 +47,4 @@ def known_language(given: object) -> Language | None:
 
 def _refusal(name: str, given: object, next_step: str) -> BadInput:
     shown = repr(given) if type(given) is str else str(given)
-    return BadInput(option(name), tr("{given} is not allowed", given=shown), next_step)
+    return BadInput(option_name(name), tr("{given} is not allowed", given=shown), next_step)

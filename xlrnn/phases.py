@@ -12,7 +12,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from xlrnn.errors import XlrnnError
-from xlrnn.messages import option, tr
+from xlrnn.messages import option_name, tr
 
 _WORK_BETWEEN_LOOKS = 100_000  # in cells handled together: about a tenth of a second
 _QUIET_SECONDS = 1.0
@@ -80,7 +80,7 @@ class _JobState:
         if self.time_limit and self.seconds >= self.time_limit:
             self.time_limit = self.seconds + _GRACE_SECONDS  # for what follows a check that was cut short
             cause = tr("the time ran out while the workbook was being read and compiled, so nothing was changed")
-            raise OutOfTime(option("time_limit"), cause, tr("Allow more time"))
+            raise OutOfTime(option_name("time_limit"), cause, tr("Allow more time"))
 
     def clear(self) -> None:
         self._show_anew("")

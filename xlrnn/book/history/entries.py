@@ -15,7 +15,7 @@ from xlrnn.book.history.labels import label_cells
 from xlrnn.book.history.later_changes import Held, RecordedCell, Unrecorded, held_now, trace
 from xlrnn.book.history.pins import Pins
 from xlrnn.errors import BadInput
-from xlrnn.formula.address import ROW_BITS, Area, Cell, quote_sheet, split_sheet
+from xlrnn.formula.address import Area, Cell, position, quote_sheet, split_sheet
 from xlrnn.formula.blocks import array_area
 from xlrnn.formula.moving import split_at_references, text_at
 from xlrnn.formula.snapshot import CellError, Formula, Snapshot, Value
@@ -61,7 +61,7 @@ def capture(claim: Claim) -> tuple[str, Pins, list[Cell]]:
             stored.append([pins.add(cell.area.absolute), 1, 1, [content], labels])
     for name, sheet in snapshot.sheets.items():
         if sheet.formulas:  # a row inserted anywhere in the model moves its far corner, which a live run notices
-            columns, rows = np.divmod(np.fromiter(chain(sheet.formulas, sheet.values), np.int64), 1 << ROW_BITS)
+            columns, rows = np.divmod(np.fromiter(chain(sheet.formulas, sheet.values), np.int64), position(0, 1))
             pins.add(Cell(name, int(rows.max()), int(columns.max())).area.absolute)
     return _as_text(stored), pins, [cell for area in areas for cell in area.cells()]
 
