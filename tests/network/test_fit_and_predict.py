@@ -71,6 +71,17 @@ def test_numbered_columns_are_steps_if_that_validates_better(anywhere):
     assert result.test_accuracy > 0.9
 
 
+@pytest.mark.parametrize("running", [False, True])
+def test_rows_under_one_id_are_steps_only_if_a_memory_helps(running):
+    random = np.random.default_rng(0)
+    counts, prices = random.integers(1, 6, (40, 4)), random.uniform(1, 9, (40, 4))
+    amounts = (counts * prices).cumsum(axis=1) if running else counts * prices
+    table = {"Order ID": np.arange(160) // 4, "count": counts.ravel(), "price": prices.ravel(), "due": amounts.ravel()}
+    result = xlrnn.fit(table, hidden=4)
+    assert result.layout.startswith("a row per step, grouped by Order ID" if running else "separate columns")
+    assert ("Not used as input: Order ID." in result.notes) != running
+
+
 def test_one_new_case_in_any_shape_and_true_or_false_answers():
     import pandas
 

@@ -1,10 +1,12 @@
 """From a table to a scored network in a result workbook."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
+from xlrnn.errors import BadInput
 from xlrnn.messages import Language, speaking, tr, tr_later
 from xlrnn.network.architecture import Architecture
 from xlrnn.network.export.fit_book import default_formulas, small_shape, write_fit_book
@@ -129,7 +131,9 @@ def fit(
         test_data = None if test is None else read_table(test, headings, encoding=encoding, decimal=decimal)
         dataset = pose(data, layout, test_data, task, seed)
         if layout.as_steps and cell is None:
-            dataset = better_reading(dataset, pose(data, layout.as_steps, test_data, task, seed), seed=seed, stop=stop)
+            with suppress(BadInput):  # the table cannot be read as steps
+                steps = pose(data, layout.as_steps, test_data, task, seed)
+                dataset = better_reading(dataset, steps, seed=seed, stop=stop)
 
         shape: dict[str, Any] = {"cell": cell, "hidden": hidden, "layers": layers}
         shape |= small_shape(dataset, data.title, formulas, **shape)
@@ -206,11 +210,13 @@ def _result(study: Study, formulas: str, output: Path | None, sheets: list[str])
 
 def _insights(study: Study) -> Iterator[str]:
     def shares(figures: list[tuple[str, float]]) -> str:
-        return ", ".join(f"{name} {share:.0%}" for name, share in figures[:_MOST_NAMED])
+        return ", ".join(f"{name} {shown(share, True)}" for name, share in figures[:_MOST_NAMED])
 
     yield tr("A linear model scores {figure} on the same rows.", figure=shown(study.linear, bool(study.recalls)))
     if study.has_uneven_classes:
-        yield tr("The classes are uneven. Balanced accuracy: {share:.1%}.", share=study.balanced_accuracy)
+        yield tr(
+            "The classes are uneven. Balanced accuracy: {share}.", share=shown(study.balanced_accuracy or 0.0, True)
+        )
     if study.recalls and study.test:
         yield tr("Recall, lowest first: {shares}.", shares=shares(study.lowest_recalls))
     if study.importance:

@@ -96,7 +96,7 @@ def _apply(predictor: Predictor, data: Table, destination: Destination) -> Predi
     lines = [tr("Made {count:,} predictions.", count=len(known))]
     if known.any() and classes:
         accuracy = measure(predictions.predicted[known], answers.values[known], classes)
-        lines.append(tr("{share:.1%} agree with the table's own answers.", share=accuracy))
+        lines.append(tr("{share} agree with the table's own answers.", share=shown(accuracy, classes)))
     elif known.any():
         rmse = measure(predictions.predicted[known], answers.values[known])
         lines.append(tr("Their error (RMSE) from the table's own answers is {error}.", error=shown(rmse)))

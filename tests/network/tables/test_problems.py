@@ -8,7 +8,7 @@ from xlrnn import BadInput
 from xlrnn.network.tables.cases import gather, tokens
 from xlrnn.network.tables.dataset import pose
 from xlrnn.network.tables.layout import guess_layout
-from xlrnn.network.tables.scoring import score
+from xlrnn.network.tables.scoring import score, shown
 
 
 def posed(folder, rows, test=None, **options):
@@ -208,6 +208,14 @@ def passes(at):
         {"Timestamp": lambda at: f"2024/04/01 9:{at + 10}:11 PM GMT+9"},
         {"Ticket": lambda at: f"{'PC ' * (at % 4 == 0)}{1000 + at * at}"},
         {"Postal code": lambda at: 10_000 + at**3},
+        {"Member": lambda at: 2_110_000 + at * at},
+        {"Account": lambda at: 10_000_019 + at * 7_654_321 % 89_999_999},
+        {"Mobile": lambda at: 7_012_345_678 + at * 51_234_567},
+        {"Card": lambda at: f"4{at * 987_654_321_987_651 % 10**15:015}"},
+        {"Staff": lambda at: f"{at**3:05}"},
+        {"受注No": lambda at: at * at},
+        {"番": lambda at: 1 + at + (at > 20)},
+        {"Downloaded": lambda at: 1_711_965_600},
         {"Comments": lambda at: ("good", "late", "", "", "")[at % 5]},
     ],
 )
@@ -215,6 +223,27 @@ def test_a_class_is_tested_on_its_own_columns(tmp_path, aside):
     dataset = posed(tmp_path, pupils(passed=passes, **aside))
     layout = dataset.coding.layout
     assert (layout.columns, layout.target, dataset.memorise) == (["hours", "sleep"], "passed", False)
+
+
+@pytest.mark.parametrize(
+    "amount", [lambda at: 100_000 + at * at * 3, lambda at: 3_000_017 + at * 98_765, lambda at: 23_456_789 + at**4 * 9]
+)
+def test_a_large_amount_is_no_id(tmp_path, amount):
+    assert "amount" in posed(tmp_path, pupils(amount=amount, passed=passes)).coding.layout.columns
+
+
+def test_the_lines_of_an_order_are_one_case_only_if_they_share_its_answer(tmp_path):
+    def layout(answer):
+        rows = pupils(**{"Order ID": lambda at: at // 2, "returned": answer})
+        return guess_layout(tables.table_of(tmp_path, rows))
+
+    assert layout(lambda at: passes(at // 2)).id == "Order ID"
+    for answer in (passes, lambda at: at % 13 == 0):
+        assert layout(answer).is_flat and layout(answer).columns == ["hours", "sleep"]
+
+
+def test_nearly_all_is_not_shown_as_all():
+    assert [shown(share, classes=True) for share in (0.9999, 1.0)] == ["99.9%", "100.0%"]
 
 
 def test_beside_names_a_class_is_a_group_of_pupils(tmp_path):

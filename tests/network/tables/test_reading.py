@@ -100,9 +100,54 @@ def test_an_accounting_dash_is_zero(tmp_path):
     assert table_of(tmp_path, 'a,b\n1," 1,044 "\n2, -   \n3,$-\n').column("b").numbers.tolist() == [1044, 0, 0]
 
 
-def test_mixed_units_are_not_read_as_one(tmp_path):
-    with pytest.raises(BadInput, match="not a number"):
-        _ = table_of(tmp_path, "a,b\n1,5kg\n2,300g\n3,2kg\n").column("b").numbers
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["7秒3", "8秒", "10秒05", 9.5], [7.3, 8, 10.05, 9.5]),
+        (["５８秒３", "1分02秒1", "2分"], [58.3, 62.1, 120]),
+        ([58.25, "1:02.31", "1:10.00", "1:11"], [58.25, 62.31, 70, 71]),
+        (["4'05\"", "4'35\"2", "5'50\""], [245, 275.2, 350]),
+        (["5'11\"", "6'", "5’ 4”", "5 ft 9 in", "5'2"], [71, 72, 64, 69, 62]),
+        (["1m65", "2m05cm", "98cm"], [165, 205, 98]),
+        (["45分", "1時間", "1時間30分", "2h15"], [45, 60, 90, 135]),
+        (["5kg", "300g", "2kg"], [5000, 300, 2000]),
+        (["3歳6か月", "4歳", "11ヶ月"], [42, 48, 11]),
+        (["1億2,000万円", "5万8000円", "9,800円"], [1.2e8, 58_000, 9800]),
+        (["$1.5M", "$950K", "$2B"], [1.5e6, 950e3, 2e9]),
+    ],
+)
+def test_a_measurement_in_several_units_is_a_number_in_one(tmp_path, cells, expected):
+    column = table_of(tmp_path, [["a", "b"], *([f"x{at}", cell] for at, cell in enumerate(cells))]).column("b")
+    assert column.kind == "numbers" and column.numbers.tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("1K", "2K", "1DK", "2LDK"),
+        ("1年2組", "2年1組", "2年3組"),
+        ("1st", "2nd", "3rd"),
+        ("2:1", "3:0", "1:1"),
+        ("5時間以下", "6時間", "7時間", "8時間以上"),
+    ],
+)
+def test_labels_with_figures_stay_labels(tmp_path, cells):
+    assert table_of(tmp_path, [["a", "b"], *enumerate(cells * 4)]).column("b").kind == "labels"
+
+
+@pytest.mark.parametrize(
+    ("cells", "complaint"),
+    [
+        (["5kg", "3 bags", "2kg", "4kg", "6kg"], '"3 bags" is not a number'),
+        (["5'11\"", 180, "6'1\""], '"180" has no unit'),
+        (["新築"] * 5 + [f"築{age}年" for age in range(1, 30)], '"新築" is not a number'),
+    ],
+)
+def test_mixed_units_are_not_read_as_one(tmp_path, cells, complaint):
+    column = table_of(tmp_path, [["a", "b"], *([f"x{at}", cell] for at, cell in enumerate(cells))]).column("b")
+    assert column.kind == "numbers"
+    with pytest.raises(BadInput, match=complaint):
+        _ = column.numbers
 
 
 def test_commas_between_tabs_need_evidence(tmp_path):

@@ -26,6 +26,7 @@ from xlrnn.network.tables.table import listed
 
 _COLUMNS, _WIDTH = 12, 9.5
 _LARGEST_MATRIX, _MOST_BARS = 40, 10
+_SHARE = "[<0.9995]0.0%;[<1]0.0000%;0.0%"  # nearly all is never rounded up to 100%
 _VERDICTS = {
     "better": tr_later("The network beats the baseline ({rule}) on {count:,} answers that training never saw."),
     "unsure": tr_later(
@@ -96,7 +97,7 @@ class FitSummary:
 
         def figure(caption: str, value: float, part: str = "") -> Figure:
             formula = part and (mean(part, "Right") if classes else f"SQRT({mean(part, 'Error', 'Error')})")
-            return Figure(caption, value, "0.0%" if classes else number_format(value), formula)
+            return Figure(caption, value, _SHARE if classes else number_format(value), formula)
 
         figures = []
         if study.test:
@@ -168,7 +169,7 @@ class FitSummary:
         for index, recall in zip(np.flatnonzero(counts.any(axis=1)).tolist(), self.study.recalls.values(), strict=True):
             line = matrix._replace(top=matrix.top + index, bottom=matrix.top + index)
             text = f"{Cell(sheet.name, line.top, line.left + index).a1}/SUM({line.a1})"
-            sheet.formula(line.top, line.right + 1, text, "cell center bold", value=recall, num_format="0%")
+            sheet.formula(line.top, line.right + 1, text, "cell center bold", value=recall, num_format=_SHARE)
         return matrix.bottom + 2
 
     def _write_shares(self, top: int, title: str, shares: list[tuple[str, float]]) -> int:
@@ -177,6 +178,6 @@ class FitSummary:
         sheet.put(top, 2, title, "heading")
         for row, (name, share) in enumerate(shares, top + 1):
             sheet.put(row, 2, name, "label left", span=4)
-            sheet.put(row, 6, share, "cell", span=4, num_format="0%")
+            sheet.put(row, 6, share, "cell", span=4, num_format=_SHARE)
         write_bars(sheet, sheet.area(top + 1, 6, len(shares)))
         return top + len(shares) + 2

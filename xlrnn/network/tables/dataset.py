@@ -33,6 +33,8 @@ class Dataset:
 def pose(table: Table, layout: Layout, test: Table | None = None, task: Task | None = None, seed: int = 0) -> Dataset:
     cases = gather(table, layout)
     notes = list(table.notes)
+    if layout.unused:
+        notes.append(tr("Not used as input: {names}.", names=listed(layout.unused)))
     if cases.blank:
         notes.append(tr("Rows with no input were left out: {count:,}.", count=len(cases.blank)))
     task = task or guess_task(table.column(layout.target))

@@ -158,6 +158,11 @@ def _is_data(row: Row, figures: Figures) -> bool:
     return 2 * sum(fits) >= len(fits) > 0
 
 
+def _has_figures(row: Row, figures: Figures) -> bool:
+    """Even those that are no plain numbers, such as <0.1 or 7秒3."""
+    return any(re.match(r"\W*\d|.* \d", tidy(row.cells[at])) for at in figures)
+
+
 def _named_heading(rows: list[Row], expected: Collection[str], figures: Figures) -> int | None:
     """The user may have named a label, such as one product or one answer, by mistake or to choose its rows."""
     wanted = {label_key(name) for name in expected}
@@ -195,7 +200,8 @@ def _likely_heading(rows: list[Row], figures: Figures) -> int | None:
 
     def merit(index: int) -> tuple[int, int, bool, int]:
         """Group names above the headings and units below them repeat themselves or leave gaps."""
-        return len(set(_filled(top[index]))), sizes[index], not _is_units(top[index]), index
+        row = top[index]
+        return len(set(_filled(row))), sizes[index], not (_is_units(row) or _has_figures(row, figures)), index
 
     return max((index for index in range(start) if 2 * sizes[index] >= usual), key=merit, default=None)
 
@@ -225,10 +231,8 @@ def _refuse_long_lines(source: Source, rows: list[Row], fields: int) -> None:
 def _without_trimmings(rows: list[Row], heading: list[Value], figures: Figures, notes: list[str]) -> list[Row]:
     rows = [row for row in rows if row.cells != heading]  # files joined end to end repeat their headings
     if len(rows) > 1:
-        under = [rows[0].cells[index] for index in figures if not is_missing_number(rows[0].cells[index])]
-        has_figures = any(re.match(r"\W*\d|.* \d", tidy(cell)) for cell in under)
-        is_unlike = under or (figures and not _recurs(rows[0], range(len(heading)), rows))
-        if _is_units(rows[0]) or (is_unlike and not has_figures):
+        is_unlike = _fits(rows[0], figures) or (figures and not _recurs(rows[0], range(len(heading)), rows))
+        if _is_units(rows[0]) or (is_unlike and not _has_figures(rows[0], figures)):
             notes.append(tr("Row {row} was taken for units and left out.", row=rows.pop(0).number))
     while len(rows) > 1 and _is_footnote(rows[-1], rows[-2], figures):
         notes.append(tr("Row {row} was taken for a footnote and left out.", row=rows.pop().number))

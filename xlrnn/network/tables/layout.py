@@ -10,6 +10,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from xlrnn.errors import BadInput
+from xlrnn.formula.snapshot import Value
 from xlrnn.formula.spelling import label_key, plain
 from xlrnn.messages import tr, tr_later
 from xlrnn.network.tables.families import are_evidently_steps, numbered_families, unnumbered_family
@@ -25,9 +26,10 @@ _ROWS_PER_CODE = 10
 FEWEST_TO_TEST = 10  # different sequences
 
 _ID = re.compile(
-    r"(.*[ _-])?(id|no)|#|index|row|case|seq(uence)?|series|sample|subject|trial|name|unnamed.*"
-    r"|.*(番号|[^a-z]id|名前|氏名)|系列"
+    r"(.*[^a-z])?(id( number)?|no|#)|index|row|case|seq(uence)?|series|sample|subject|trial|unnamed.*"
+    r"|(first|last|sur)? ?name|.*(番号|名前|氏名)|系列"
 )
+_SEQUENCE = re.compile(r"seq|series|系列")
 _REMARKS = re.compile(r"remarks?|notes?|comments|memo|備考|所見|メモ|注記?")
 _TARGET = re.compile(r"label|target|answer|ラベル|正解|答え")
 _CLASS = ("class", "クラス")  # the target too, except beside people's names
@@ -48,7 +50,8 @@ class Layout:
     target: str
     id: str | None = None  # set when the table has a row per step
     order: str | None = None  # the column that sorts a sequence's rows
-    as_steps: "Layout | None" = field(default=None, compare=False)  # the other reading of columns that may be steps
+    as_steps: "Layout | None" = field(default=None, compare=False)  # the other reading, if columns or rows may be steps
+    unused: tuple[str, ...] = field(default=(), compare=False)  # columns that were left out unasked
 
     @property
     def text(self) -> str | None:
@@ -67,7 +70,7 @@ class Layout:
     @property
     def is_flat(self) -> bool:
         """Each column stands by itself, and a case has one step."""
-        return self.width == 1 and not self.id and not self.text
+        return not self.id and all(len(own.columns) == 1 and own.kind not in TEXT_KINDS for own in self.channels)
 
     def __str__(self) -> str:
         names = listed(self.columns)
@@ -84,6 +87,27 @@ class Layout:
 
 def names_id(column: Column) -> bool:
     return bool(_ID.fullmatch(label_key(column.name)) or re.search("[a-z](ID|Id|No)$", column.name))
+
+
+def _is_id(column: Column) -> bool:
+    """By its heading, or by its digits: long numbers of one width that do not vary as an amount does."""
+    if names_id(column):
+        return True
+    digits = [plain(cell) if isinstance(cell, str) else f"{cell:.0f}" for cell in column.sample if _is_whole(cell)]
+    if column.kind != "numbers" or len(digits) < len(column.sample) or len(set(digits)) < FEWEST_TO_TEST:
+        return False
+    width = len(digits[0])
+    if width < 5 or any(len(own) != width for own in digits) or names_time(column):
+        return False
+    numbers = np.array(digits, float)
+    padded = any(own.startswith("0") for own in digits)
+    begin_alike = width >= 6 and np.ptp(numbers) < numbers.max() / 100
+    drawn_by_lot = width >= 10 or (width >= 8 and np.ptp(numbers) > 0.75 * 10**width)
+    return bool(padded or begin_alike or (drawn_by_lot and np.mean(numbers % 100 == 0) < 0.5))
+
+
+def _is_whole(cell: Value) -> bool:
+    return cell % 1 == 0 and cell > 0 if isinstance(cell, float) else plain(cell).isdecimal()
 
 
 def names_code(column: Column) -> bool:
@@ -104,7 +128,7 @@ def guess_layout(
     text: str | None = None,
     steps: bool | None = None,
 ) -> Layout:
-    """`steps` says whether a row's columns are the steps of a sequence. Notes the columns left out in the table."""
+    """`steps` says whether columns or rows that may be the steps of a sequence are so."""
     answer = table.column(target) if target else _likely_target(table.columns)
     others = [column for column in table.columns if column is not answer]
     key = table.column(id) if id else _likely_id(others, answer)
@@ -117,27 +141,33 @@ def guess_layout(
         raise BadInput(table.title, cause, choose_with("inputs"))
     candidates = [column for column in chosen or others if column is not key]
 
-    order, moving = None, None
+    def by_step(key: Column) -> Layout:
+        order = _step_order(others, key)
+        usable = [own for own in candidates if own is not key and (chosen or own is not order and not _is_aside(own))]
+        return Layout(_channels({}, usable), answer.name, key.name, order.name if order else None)
+
+    def with_unused(layout: Layout) -> Layout:
+        used = {*layout.columns, layout.id, layout.order}
+        unused = tuple(column.name for column in candidates if column.name not in used and not chosen)
+        return replace(layout, unused=unused, as_steps=layout.as_steps and with_unused(layout.as_steps))
+
+    def by_row(steps: bool | None) -> Layout:
+        return _by_row(table, candidates, answer.name, bool(chosen), text, steps)
+
+    grouped = next((by_step(own) for own in others if not key and _may_group_steps(own, others)), None)
     if key and _repeats(key):
-        order = next((column for column in others if column is not key and _orders_rows(column, key)), None)
-        usable = [column for column in candidates if chosen or column is not order and not _is_aside(column)]
-        channels = _channels({}, usable)
+        layout = by_step(key)
+    elif grouped and grouped.channels and not _are_too_many(grouped.channels) and by_row(None).is_flat:
+        layout = grouped if steps else replace(by_row(False), as_steps=grouped)
     else:
-        key, (channels, moving) = None, _row_channels(table, candidates, bool(chosen), text, steps)
-    if not channels:
+        layout = by_row(steps)
+    if not layout.channels:
         cause = tr('no column is left to predict "{name}" from', name=answer.name)
         raise BadInput(table.title, cause, tr("Add columns of inputs, or make a forecast to continue one series"))
-    if _are_too_many(channels):
+    if _are_too_many(layout.channels):
         cause = tr_later("a step may have {count:,} inputs, {some} of them categories; this has more")
         raise BadInput(table.title, tr(cause, count=MAX_CHANNELS, some=MAX_CATEGORY_CHANNELS), choose_with("inputs"))
-
-    layout = Layout(tuple(channels), answer.name, key.name if key else None, order.name if order else None)
-    layout = replace(layout, as_steps=Layout(tuple(moving), answer.name) if moving else None)
-    used = {*layout.columns, layout.id, layout.order}
-    unused = [column.name for column in candidates if column.name not in used]
-    if unused and not chosen:
-        table.notes.append(tr("Not used as input: {names}.", names=listed(unused)))
-    return layout
+    return with_unused(layout)
 
 
 def _likely_target(columns: list[Column]) -> Column:
@@ -150,13 +180,11 @@ def _likely_target(columns: list[Column]) -> Column:
 
 
 def _likely_id(columns: list[Column], answer: Column) -> Column | None:
-    """One that is called so, if its rows belong together; else a first column of runs, each with one answer."""
+    """One whose rows share an answer or have their steps counted; else a first column of runs, each with one answer."""
     for key in filter(_groups_rows, columns):
-        one_answer = len(set(zip(key.keys, answer.keys, strict=True))) < 1.2 * len(set(key.keys))
-        if not one_answer and len(set(key.keys)) < FEWEST_TO_TEST and any(map(tells_time, columns)):
-            continue  # a few shops, day by day: as sequences, they could only be memorised
-        in_runs = _runs(key) == len(set(key.keys)) or "" in key.keys
-        if one_answer or in_runs or any(_orders_rows(own, key) for own in columns):
+        order = _step_order(columns, key)
+        counted = order and order.kind == "numbers" and not tells_time(order)
+        if counted or _SEQUENCE.match(label_key(key.name)) or _share_answers(key, answer):
             return key
     if len(columns) < 2 or not all(keys := columns[0].keys):
         return None
@@ -165,14 +193,27 @@ def _likely_id(columns: list[Column], answer: Column) -> Column | None:
     return columns[0] if in_runs and 2 * len(set(answer.keys)) <= runs else None
 
 
+def _share_answers(key: Column, answer: Column) -> bool:
+    """Whether the rows of one id have the same answer, far more often than by chance."""
+    answered = np.array(answer.keys) != ""
+    groups, answers = np.array(key.groups)[answered].tolist(), np.array(answer.keys)[answered].tolist()
+    shuffled = np.random.default_rng(0).permutation(answers).tolist()
+    changes, by_chance = (len(set(zip(groups, own, strict=True))) - len(set(groups)) for own in (answers, shuffled))
+    return changes <= by_chance / 5
+
+
+def _may_group_steps(key: Column, columns: list[Column]) -> bool:
+    """The lines of an order look just like the steps of a sequence. Only training can tell them apart."""
+    return _groups_rows(key) and (_runs(key) == len(set(key.groups)) or bool(_step_order(columns, key)))
+
+
 def _runs(column: Column) -> int:
-    return sum(1 for _ in groupby(column.keys))
+    return sum(1 for _ in groupby(column.groups))
 
 
-def _row_channels(
-    table: Table, columns: list[Column], chosen: bool, text: str | None, steps: bool | None
-) -> tuple[list[Channel], list[Channel] | None]:
-    """The channels and, if they are separate columns that might be steps, the channels of that reading."""
+def _by_row(
+    table: Table, columns: list[Column], target: str, chosen: bool, text: str | None, steps: bool | None
+) -> Layout:
     families = numbered_families(columns)
     members = {column for family in families.values() for column in family}
     wanted = members | {own for own in columns if (chosen and not _is_text(own)) or (not families and _is_code(own))}
@@ -185,25 +226,25 @@ def _row_channels(
         raise BadInput(table.title, tr("no column holds text"), choose_with("inputs"))
     if prose and (text or (not families and _is_text(prose) and _outweighs(prose, usable))):
         spaced = 2 * sum(" " in plain(cell) for cell in prose.sample) > len(prose.sample)
-        return [Channel(prose.name, text or ("words" if spaced else "characters"), (prose.name,))], None
+        return Layout((Channel(prose.name, text or ("words" if spaced else "characters"), (prose.name,)),), target)
 
     # With nothing else to go by, a count such as x = 1, 2, 3 is the input.
     usable = usable or [column for column in columns if column.kind == "numbers" and not names_id(column)]
-    flat, families = _channels({}, usable), families or unnumbered_family(usable, asked=bool(steps))
+    flat, families = Layout(_channels({}, usable), target), families or unnumbered_family(usable, asked=bool(steps))
     if not families:
-        return flat, None
-    moving = _channels(families, usable)
-    if steps is not False and (steps or are_evidently_steps(families) or _are_too_many(flat)):
-        return moving, None
-    return flat, moving
+        return flat
+    moving = Layout(_channels(families, usable), target)
+    if steps is not False and (steps or are_evidently_steps(families) or _are_too_many(flat.channels)):
+        return moving
+    return replace(flat, as_steps=moving)
 
 
-def _channels(families: dict[str, list[Column]], columns: list[Column]) -> list[Channel]:
+def _channels(families: dict[str, list[Column]], columns: list[Column]) -> tuple[Channel, ...]:
     """One for each family, and one for each other column."""
     members = {column for family in families.values() for column in family}
     channels = [_channel(name, family) for name, family in families.items()]
     channels += [_channel(own.name, [own]) for own in columns if own not in members and own.kind != "empty"]
-    return sorted(channels, key=lambda channel: (len(channel.columns) == 1, channel.kind != "number"))
+    return tuple(sorted(channels, key=lambda channel: (len(channel.columns) == 1, channel.kind != "number")))
 
 
 def _channel(name: str, columns: list[Column]) -> Channel:
@@ -219,13 +260,13 @@ def _outweighs(prose: Column, others: list[Column]) -> bool:
 
 def _is_aside(column: Column) -> bool:
     """Names, dates, remarks and row numbers: in a table sorted by its answers, they would give the answer away."""
-    if column.kind == "empty" or names_id(column) or _is_text(column) or tells_time(column):
+    if len(set(column.keys)) == 1 or _is_id(column) or _is_text(column) or tells_time(column):
         return True
     if names_code(column):
         return not _repeats(column)
     if column.kind == "labels":
-        return bool(_REMARKS.fullmatch(label_key(column.name))) or len(set(column.keys)) == 1
-    return len(column.cells) >= 10 and bool((np.diff(column.numbers) == 1).all())
+        return bool(_REMARKS.fullmatch(label_key(column.name)))
+    return len(column.cells) >= 10 and bool(np.mean(np.diff(column.numbers) == 1) > 0.8)  # some may be deleted
 
 
 def tells_time(column: Column) -> bool:
@@ -253,14 +294,16 @@ def _repeats(column: Column) -> bool:
 
 def _groups_rows(column: Column) -> bool:
     person = label_key(column.name) in ("name", "subject")  # may well have several sequences
-    return names_id(column) and not person and any(column.keys) and _repeats(column)
+    return _is_id(column) and not person and _repeats(column) and len(set(column.groups)) > 1
 
 
-def _orders_rows(column: Column, key: Column) -> bool:
-    if column.kind not in ("numbers", "dates") or not names_time(column):
-        return False
-    return not all(key.keys) or len(set(zip(key.keys, column.keys, strict=True))) > 0.9 * len(key.keys)
+def _step_order(columns: list[Column], key: Column) -> Column | None:
+    """A column of times that tells the rows of each id apart."""
+    timed = (own for own in columns if own is not key and own.kind in ("numbers", "dates") and names_time(own))
+    return next(
+        (own for own in timed if len(set(zip(key.groups, own.groups, strict=True))) > 0.9 * len(own.keys)), None
+    )
 
 
-def _are_too_many(channels: list[Channel]) -> bool:
+def _are_too_many(channels: Sequence[Channel]) -> bool:
     return len(channels) > MAX_CHANNELS or sum(own.kind == "category" for own in channels) > MAX_CATEGORY_CHANNELS

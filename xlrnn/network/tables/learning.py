@@ -13,11 +13,13 @@ from xlrnn.network.tables.answers import Answers
 from xlrnn.network.tables.baselines import linear_model, trivial_rule
 from xlrnn.network.tables.dataset import Dataset
 from xlrnn.network.tables.importance import input_importance
+from xlrnn.network.tables.layout import FEWEST_TO_TEST
 from xlrnn.network.tables.predictor import Predictions, Predictor
 from xlrnn.network.tables.scoring import Score, measure, score
 from xlrnn.network.trials import clearly_lower
 
 _PROBE_EFFORT = 0.05
+_MEMORY_GAIN = 0.2  # of the error. Two trainings on independent rows differ by less
 _LONG_ROW = 100  # so many numbered columns are seldom unrelated
 _UNEVEN = 1.5  # the commonest class over the rarest
 
@@ -87,19 +89,34 @@ def learn(dataset: Dataset, **settings: Any) -> Study:
 
 
 def better_reading(flat: Dataset, steps: Dataset, **settings: Any) -> Dataset:
-    """Columns such as x1, x2, x3 may be steps or not. A brief training on each reading decides."""
+    """Columns such as x1, x2, x3 may be steps or not, and so may the rows of one id. A brief training decides."""
+
+    def errors(dataset: Dataset) -> np.ndarray:
+        return _train(dataset, dataset.coding.encode(dataset.cases), effort=_PROBE_EFFORT, members=0, **settings).errors
+
     layout = steps.coding.layout
+    if layout.id and len(steps.cases) < FEWEST_TO_TEST:  # too few to validate: can a row alone tell its answer?
+        return steps if flat.memorise and holdout.duplicate_numbers(flat.cases).max() < len(flat.cases) / 2 else flat
+    if layout.id:
+        steps_errors, dealt_errors = (errors(replace(own, memorise=False)) for own in (steps, _dealt_anew(steps)))
+        least = _MEMORY_GAIN * (dealt_errors.sum() + len(dealt_errors) / 4)  # and not merely from tiny to tinier
+        return steps if clearly_lower(steps_errors, dealt_errors, least, errors=3) else flat
     if flat.memorise or steps.memorise:
         return steps if layout.channels[0].kind == "category" else flat
     if holdout.window_places(steps.cases.lines[0][0], layout) is not None:
         return steps
-    as_flat, as_steps = (
-        _train(dataset, dataset.coding.encode(dataset.cases), effort=_PROBE_EFFORT, members=0, **settings).errors
-        for dataset in (flat, replace(steps, tested=flat.tested))
-    )
+    as_flat, as_steps = errors(flat), errors(replace(steps, tested=flat.tested))
     if layout.width >= _LONG_ROW:
         return flat if clearly_lower(as_flat, as_steps, errors=2) else steps
     return steps if clearly_lower(as_steps, as_flat, errors=2) else flat
+
+
+def _dealt_anew(steps: Dataset) -> Dataset:
+    """With the training rows shuffled among their sequences, so that a memory is of no use."""
+    order, training = np.arange(len(steps.cases.owners)), ~steps.tested[steps.cases.owners]
+    order[training] = np.random.default_rng(0).permutation(order[training])
+    cases = replace(steps.cases, inputs=[values[order] for values in steps.cases.inputs])
+    return replace(steps, cases=cases, answers=replace(steps.answers, values=steps.answers.values[order]))
 
 
 def _train(dataset: Dataset, sequences: Sequences, **settings: Any) -> Fit:

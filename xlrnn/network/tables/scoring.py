@@ -32,5 +32,5 @@ def measure(predicted: np.ndarray, actual: np.ndarray, classes: bool = False) ->
 
 def shown(figure: float, classes: bool = False) -> str:
     if classes:
-        return f"{figure:.1%}"
+        return f"{min(figure, 0.999) if figure < 1 else figure:.1%}"  # nearly all is never rounded up to 100%
     return f"{figure:,.0f}" if 1000 <= abs(figure) < 1e15 else f"{figure:.4g}"

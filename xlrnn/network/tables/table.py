@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ from xlrnn.formula.address import column_letters
 from xlrnn.formula.snapshot import Value
 from xlrnn.messages import by_door, option, tr
 from xlrnn.network.tables.dates import is_date, read_month
+from xlrnn.network.tables.units import Units, likely_units, read_amount
 
 Kind = Literal["empty", "numbers", "dates", "labels"]
 _SAMPLE = 200
@@ -66,9 +68,7 @@ class Column:
         dates = [cell for cell in texts if is_date(cell)]
         if 2 * len(dates) > len(self.sample):
             return "labels" if all(map(read_month, dates)) else "dates"  # Jan, Feb, Mar are labels
-        if self.unit:
-            return "numbers"
-        words, distinct = [cell for cell in texts if not spelling.is_number(cell)], len(set(self.sample))
+        words, distinct = [cell for cell in texts if not spelling.is_number(self._bare(cell))], len(set(self.sample))
         if 2 * len(words) > len(self.sample) or len(set(words)) > max(3, distinct / 8):
             return "labels"
         if distinct > 8 and all(re.fullmatch("[01]+", spelling.plain(cell)) for cell in self.sample):
@@ -79,19 +79,27 @@ class Column:
         return "labels" if (coded or mixed) and distinct <= _FEW_LABELS else "numbers"
 
     @cached_property
-    def unit(self) -> str:
-        """Such as kg or 千円, if every cell but a 0 has the same."""
+    def _unit(self) -> str:
+        """Such as kg or 千円, if most cells have the same, and only a 0 has none."""
         figures = [cell for cell in self.sample if cell != 0]
         if not figures or any(map(spelling.is_number, figures)):
             return ""
-        units = Counter(spelling.split_unit(cell)[1] for cell in figures)
-        unit, count = units.most_common(1)[0]
-        return unit if count > 0.9 * len(figures) else ""
+        unit, count = Counter(spelling.split_unit(cell)[1] for cell in figures).most_common(1)[0]
+        return unit if count == len(figures) or (count > 0.75 * len(figures) and not self._units) else ""
+
+    @cached_property
+    def _units(self) -> Units:
+        return likely_units({cell for cell in set(self.sample) if not spelling.is_number(cell)})
 
     @cached_property
     def keys(self) -> list[str]:
         """Labels in a form that compares equal across spellings; "" where missing."""
         return ["" if spelling.is_missing(cell) else spelling.label_key(cell) for cell in self.cells]
+
+    @cached_property
+    def groups(self) -> list[str]:
+        """The keys, with a blank continuing the one above, as under merged cells."""
+        return list(accumulate(self.keys, lambda above, own: own or above))
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -101,15 +109,19 @@ class Column:
     @property
     def readable_numbers(self) -> np.ndarray:
         """NaN for all else."""
-        numbers = [
-            cell if isinstance(cell, float) else spelling.read_number(self._bare(cell), self._decimal or ".")
-            for cell in self.cells
-        ]
+        bare = (self._bare(cell) for cell in self.cells)
+        numbers = [x if isinstance(x, float) else spelling.read_number(x, self._decimal or ".") for x in bare]
         return np.array(numbers, float).clip(-_LARGEST, _LARGEST)
 
-    def _bare(self, cell: Value) -> str:
-        number, unit = spelling.split_unit(cell) if self.unit else ("", None)
-        return number if unit == self.unit else spelling.tidy(cell)
+    def _bare(self, cell: Value) -> float | str:
+        """Without its units."""
+        if isinstance(cell, float):
+            return cell
+        if self._unit:
+            number, unit = spelling.split_unit(cell)
+            return number if unit == self._unit else spelling.tidy(cell)
+        amount = read_amount(cell, self._units) if self._units else None
+        return spelling.tidy(cell) if amount is None else amount
 
     @cached_property
     def _decimal(self) -> str | None:
@@ -122,16 +134,20 @@ class Column:
 
     @cached_property
     def proven_decimal(self) -> str | None:
-        marks = Counter(spelling.proven_decimal(self._bare(cell)) for cell in self.sample if isinstance(cell, str))
+        marks = Counter(spelling.proven_decimal(text) for text in map(self._bare, self.sample) if isinstance(text, str))
         return max(".,", key=marks.__getitem__) if marks["."] or marks[","] else None
 
     def _number(self, index: int) -> float:
         cell, decimal = self.cells[index], self._decimal
-        if isinstance(cell, float) and abs(cell) < _LARGEST:
-            return cell
+        if self._units and "" not in self._units and not self._unit and cell and spelling.is_number(cell):
+            cause = tr('"{text}" has no unit, though other cells of its column have', text=spelling.tidy(cell))
+            raise BadInput(self.where(index), cause, tr("Give every cell a unit, or none"))
+        bare = self._bare(cell)
+        if isinstance(bare, float) and abs(bare) < _LARGEST:
+            return bare
         if spelling.is_missing_number(cell):
             return math.nan
-        text = self._bare(cell)
+        text = spelling.tidy(bare)
         readings = {spelling.read_number(text, mark) for mark in decimal or ".,"} - {None}
         if len(readings) > 1:
             cause = tr('the mark in "{text}" may set off decimals or thousands', text=text)

@@ -39,9 +39,9 @@ def names_time(column: Column) -> bool:
     """By its heading, by the way its cells are written, or by the rhythm of a sheet's dates."""
     if column.kind == "dates" or _TIME.fullmatch(_heading(column)):
         return True
-    if not holds_serials(column):
-        return False
-    return bool(re.search(r"\bdate\b|日[付時]?$", _heading(column))) or (column.source.sheet and is_even(column))
+    if column.kind == "numbers" and re.search(r"\bdate\b|日[付時]?$", _heading(column)):
+        return read_times(column)[1]
+    return column.source.sheet and holds_serials(column) and is_even(column)
 
 
 def is_even(column: Column) -> bool:
