@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeVar, get_args
 
 from xlrnn.errors import BadInput
-from xlrnn.messages import option, tr
+from xlrnn.messages import option_name, tr
 from xlrnn.options import one_of, positive_number, real_number, whole_number
 
 if TYPE_CHECKING:  # the command line reads this module before it needs NumPy
@@ -89,12 +89,14 @@ class Settings:
             checked["weight_decay"] = real_number("weight_decay", self.weight_decay)
             if self.weight_decay < 0:
                 raise BadInput(
-                    option("weight_decay"), tr("it cannot be negative"), tr("Give 0, or a number such as 0.001")
+                    option_name("weight_decay"), tr("it cannot be negative"), tr("Give 0, or a number such as 0.001")
                 )
         vars(self).update(checked)  # plain Python values, in place of NumPy's
         if self.optimizer == "lbfgs" and (self.batch_size or self.learning_rate):
             cause = tr("L-BFGS uses every case and finds its own step length")
-            raise BadInput(option("optimizer"), cause, tr("Leave out the batch size and learning rate, or choose adam"))
+            raise BadInput(
+                option_name("optimizer"), cause, tr("Leave out the batch size and learning rate, or choose adam")
+            )
 
 
 class CurvePoint(NamedTuple):

@@ -10,7 +10,7 @@ from xlrnn.errors import BadInput
 from xlrnn.formula.address import Area, Cell
 from xlrnn.formula.evaluator import Evaluator
 from xlrnn.formula.snapshot import Snapshot
-from xlrnn.messages import Language, by_door, option, speaking, tr, tr_count
+from xlrnn.messages import Language, by_door, option, option_name, speaking, tr, tr_count
 from xlrnn.options import known_language
 from xlrnn.sheet.setup.guess import guess_setup
 from xlrnn.sheet.setup.labels import label_of
@@ -60,7 +60,9 @@ def setup(
     """
     with speaking(known_language(lang)), open_document(book, output=output, live=live) as document:
         if output is not None and not save:
-            raise BadInput(option("output"), tr("nothing is being written"), tr("Give {save} too", save=option("save")))
+            raise BadInput(
+                option_name("output"), tr("nothing is being written"), tr("Give {save} too", save=option("save"))
+            )
         snapshot = document.read()
         if guess:
             found, guessed = _guessed(snapshot, sheet), True

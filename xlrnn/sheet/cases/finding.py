@@ -5,7 +5,7 @@ from itertools import product
 from xlrnn.errors import BadInput
 from xlrnn.formula.address import Area, Cell
 from xlrnn.formula.snapshot import Snapshot
-from xlrnn.messages import by_door, option, tr
+from xlrnn.messages import by_door, option, option_name, tr
 from xlrnn.sheet.cases.drawn import drawn_cases
 from xlrnn.sheet.cases.looked_up import looked_up_cases
 from xlrnn.sheet.cases.reading import read_cases
@@ -22,7 +22,7 @@ def named_cases(snapshot: Snapshot, setup: Setup) -> tuple[CaseRows | None, Case
         typed = tr("Give both {cases} and {into}", cases=option("cases"), into=option("into"))
         cause = tr("the cases and the cells that they go into belong together")
         raise BadInput(
-            option("into" if setup.cases is not None else "cases"),
+            option_name("into" if setup.cases is not None else "cases"),
             cause,
             by_door(typed=typed, clicked=tr("Press Set up")),
         )
@@ -50,7 +50,9 @@ def _require_apart(setup: Setup) -> None:
     cells = [cell for area in setup.into for cell in area.cells()]
     if len(set(cells)) < len(cells):
         raise BadInput(
-            option("into"), tr("a cell is named twice"), tr("Choose only the cells of one case's inputs and answer")
+            option_name("into"),
+            tr("a cell is named twice"),
+            tr("Choose only the cells of one case's inputs and answer"),
         )
     training, testing = setup.cases, setup.test_cases
     ranges_meet = (
@@ -59,8 +61,10 @@ def _require_apart(setup: Setup) -> None:
         and (training[0] in testing or testing[0] in training)
     )
     if ranges_meet or (len(tables) == 2 and tables[0].overlap(tables[1])):
-        raise BadInput(option("test_cases"), tr("some test cases are training cases too"), tr("Keep the two apart"))
+        raise BadInput(
+            option_name("test_cases"), tr("some test cases are training cases too"), tr("Keep the two apart")
+        )
     if testing is not None and (setup.test_loss or setup.test_accuracy):
         raise BadInput(
-            option("test_cases"), tr("there are test cells as well"), tr("Name either test cases or test cells")
+            option_name("test_cases"), tr("there are test cells as well"), tr("Name either test cases or test cells")
         )

@@ -14,7 +14,7 @@ from xlrnn.formula.coercion import number_in
 from xlrnn.formula.evaluator import Evaluator
 from xlrnn.formula.snapshot import CellError, Snapshot, Value
 from xlrnn.formula.values import Unknown
-from xlrnn.messages import option, tr, tr_count
+from xlrnn.messages import option_name, tr, tr_count
 from xlrnn.sheet.cases.headings import Line, count_headings, count_totals
 from xlrnn.sheet.cases.table import CaseRows
 from xlrnn.sheet.setup.roles import CaseSource
@@ -25,18 +25,18 @@ def read_cases(snapshot: Snapshot, source: CaseSource, into: list[Area], role: s
     if isinstance(source, Area):
         cases = _from_range(snapshot, source, cells)
     elif isinstance(source, range):
-        _require_width(option(role), 1, cells)
+        _require_width(option_name(role), 1, cells)
         cases = CaseRows(cells, np.array(source, float)[:, None], source)
     else:
         given = source.file_or_array
-        where = given if isinstance(given, Path) else option(role)
+        where = given if isinstance(given, Path) else option_name(role)
         numbers = _from_file(given) if isinstance(given, Path) else _from_array(given, where)
         _require_width(where, numbers.shape[1], cells)
         if np.isinf([extreme.reduce(numbers, axis=None, initial=0) for extreme in (np.fmin, np.fmax)]).any():
             raise BadInput(where, tr("it holds an infinite number"), tr("Take that case out"))
         cases = CaseRows(cells, numbers, range(1, len(numbers) + 1))
     if not len(cases):
-        raise BadInput(option(role), tr("there are no cases in it"), tr("Choose the rows of the table of cases"))
+        raise BadInput(option_name(role), tr("there are no cases in it"), tr("Choose the rows of the table of cases"))
     return cases
 
 

@@ -10,13 +10,13 @@ from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
 from xlrnn.formula import tree as trees
-from xlrnn.formula.address import ROW_BITS, Area, Cell, row_and_column
+from xlrnn.formula.address import Area, Cell, position, row_and_column
 from xlrnn.formula.parser import Unreadable
 from xlrnn.formula.shapes import Shapes
 from xlrnn.formula.snapshot import Snapshot
 from xlrnn.sheet.setup.wiring import written_area
 
-DOWN, ACROSS = 1, 1 << ROW_BITS  # from a cell's position to its neighbour's
+DOWN, ACROSS = 1, position(0, 1)  # from a cell's position to its neighbour's
 _SHORTEST_FILL, _FEWEST_BLOCKS = 3, 7
 _SAMPLED_MEMBERS = 12
 
@@ -121,7 +121,7 @@ class Fills:
 
         ends: dict[int, int] = {}
         for first in formulas:
-            line = first >> ROW_BITS if direction == DOWN else first % ACROSS
+            line = first // ACROSS if direction == DOWN else first % ACROSS
             if first >= ends.get(line, 0):
                 end = first + direction
                 while end in formulas or belongs(end):

@@ -12,7 +12,7 @@ from xlrnn.errors import BadInput
 from xlrnn.formula.address import Area, Cell
 from xlrnn.formula.references import resolve_areas
 from xlrnn.formula.snapshot import Snapshot
-from xlrnn.messages import by_door, option, tr
+from xlrnn.messages import by_door, option, option_name, tr
 from xlrnn.options import real_number
 from xlrnn.sheet.setup.names import NameFamily
 from xlrnn.sheet.setup.ranges import case_numbers, one_area, one_cell, paste_pair, weight_areas
@@ -46,7 +46,9 @@ def resolve_setup(snapshot: Snapshot, roles: GivenRoles | None = None, *, live: 
 def _given_setup(snapshot: Snapshot, roles: GivenRoles, sheet: str | None) -> Setup:
     def areas(text: str, role: str) -> list[Area]:
         if not str(text).strip():
-            raise BadInput(option(role), tr("the range is empty"), tr("Give cells such as Sheet1!B2:D4, or a name"))
+            raise BadInput(
+                option_name(role), tr("the range is empty"), tr("Give cells such as Sheet1!B2:D4, or a name")
+            )
         return resolve_areas(str(text), snapshot, sheet)
 
     def area(text: str, role: str) -> Area:

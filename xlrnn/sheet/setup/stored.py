@@ -7,7 +7,7 @@ from decimal import Decimal
 from xlrnn.errors import BadInput
 from xlrnn.formula.address import Area
 from xlrnn.formula.snapshot import Name, Snapshot
-from xlrnn.messages import option, tr
+from xlrnn.messages import option_name, tr
 from xlrnn.sheet.setup.names import NameFamily
 from xlrnn.sheet.setup.ranges import case_numbers, paste_pair
 from xlrnn.sheet.setup.roles import OutsideCases, Setup
@@ -32,7 +32,7 @@ def setup_names(setup: Setup) -> list[Name]:
     for key, cases in ("cases", setup.cases), ("test_cases", setup.test_cases):
         if isinstance(cases, OutsideCases):
             cause = tr("a setup can keep only cases that are in the workbook")
-            raise BadInput(option(key), cause, tr("Put the table in a sheet of the workbook, and name that range"))
+            raise BadInput(option_name(key), cause, tr("Put the table in a sheet of the workbook, and name that range"))
         if cases:
             texts[key] = f'"{cases[0]}..{cases[-1]}"' if isinstance(cases, range) else cases.absolute
     cells = {
