@@ -7,9 +7,11 @@ import pytest
 
 import xlrnn
 from tests.support.workbooks import cell, make_workbook, parts, rewrite
+from tests.ui.addin.desk import wait_for
 from xlrnn import phases
 from xlrnn.book.files.reader import read_workbook
 from xlrnn.formula.evaluator import Evaluator
+from xlrnn.messages import speaking
 
 LINE = {"weights": "S!A1", "loss": "S!C1"}
 
@@ -25,6 +27,7 @@ def lines(monkeypatch):
     """Every phase counts as long."""
     monkeypatch.setattr(phases, "_WORK_BETWEEN_LOOKS", 1)
     monkeypatch.setattr(phases, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(phases, "_HEARTBEAT_SECONDS", 600)
     shown = []
     with phases.job(shown.append):
         yield shown
@@ -46,10 +49,21 @@ def test_each_phase_is_shown_in_turn_and_then_cleared(path, lines):
 
 
 def test_a_small_workbook_shows_nothing_and_trains_within_any_limit(path):
+    xlrnn.train(path, **LINE)  # loading the kernels may take a second
     shown = []
     with phases.job(shown.append):
         assert xlrnn.train(path, **LINE, time_limit=1e-6).reason == "time_limit"
     assert not shown
+
+
+def test_a_long_call_with_no_ticks_shows_its_time_and_only_the_innermost_job_does(lines, monkeypatch):
+    monkeypatch.setattr(phases, "_HEARTBEAT_SECONDS", 0.001)
+    with speaking("ja"), phases.job(), phases.job(), phases.phase("Zipping"):
+        wait_for(showing(lines, "Zipping"))
+        lines.clear()
+        wait_for(showing(lines, "Zipping"))  # the next second
+        assert len(lines) == 1 and "秒" in lines[0]
+    assert "" in lines
 
 
 @pytest.mark.parametrize("label", ["Reading", "Compiling"])

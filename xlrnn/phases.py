@@ -1,14 +1,16 @@
 """Keeps a long phase, such as reading or compiling, in touch with the user: it shows progress, and can be cut short.
 
-Long loops call `tick`. It counts work, so a small workbook never gets as far as looking at the clock.
+Long loops call `tick`. It counts work, so a small workbook never gets as far as looking at the clock. Where no tick
+comes, as in one long call to a library or a spreadsheet, a thread goes on showing the time.
 """
 
 import shutil
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 
 from xlrnn.errors import XlrnnError
@@ -16,6 +18,7 @@ from xlrnn.messages import option_name, tr
 
 _WORK_BETWEEN_LOOKS = 100_000  # in cells handled together: about a tenth of a second
 _QUIET_SECONDS = 1.0
+_HEARTBEAT_SECONDS = 0.25
 _FINISHING_PER_PREPARATION = 2.0  # checking and writing take up to so many times as long as reading and compiling
 # So short a delay is better than a workbook that is unchecked, or shows old values.
 _GRACE_SECONDS = 2.0
@@ -72,9 +75,9 @@ class _JobState:
         if self.seconds < _QUIET_SECONDS:
             return
         if share is None:
-            self._show_anew(tr("{phase}... {seconds:.0f} s", phase=self.label, seconds=self.seconds))
+            self._show_time(self.seconds)
         else:
-            self._show_anew(tr("{phase}... {share:.0%}", phase=self.label, share=share))
+            self.show_anew(tr("{phase}... {share:.0%}", phase=self.label, share=share))
         if self.stop and self.stop():
             raise StopRequested
         if self.time_limit and self.seconds >= self.time_limit:
@@ -82,10 +85,16 @@ class _JobState:
             cause = tr("the time ran out while the workbook was being read and compiled, so nothing was changed")
             raise OutOfTime(option_name("time_limit"), cause, tr("Allow more time"))
 
-    def clear(self) -> None:
-        self._show_anew("")
+    def beat_until(self, finished: threading.Event) -> None:
+        while not finished.wait(_HEARTBEAT_SECONDS):
+            unseen = time.monotonic() - self.looked
+            if self.label and not self.is_excused and unseen > _QUIET_SECONDS:
+                self._show_time(self.seconds + unseen)
 
-    def _show_anew(self, line: str) -> None:
+    def _show_time(self, seconds: float) -> None:
+        self.show_anew(tr("{phase}... {seconds:.0f} s", phase=self.label, seconds=seconds))
+
+    def show_anew(self, line: str) -> None:
         if line != self.shown:
             self.shown = line
             self.show(line)
@@ -96,18 +105,26 @@ _job: ContextVar[_JobState | None] = ContextVar("job", default=None)
 
 @contextmanager
 def job(show: Callable[[str], object] | None = None) -> Iterator[None]:
-    """Progress goes to `show`, or where the job round this one sends it, or to the terminal if there is one."""
-    outer = _job.get()
+    """Progress goes to `show`, or where the job round this one sends it, or to the terminal if there is one.
+
+    `show` may be called from another thread.
+    """
+    outer, finished = _job.get(), threading.Event()
     state = _JobState(show or (outer.show if outer else show_in_terminal), tr("Working"))
-    before = _job.set(state)
+    heartbeat = threading.Thread(target=copy_context().run, args=[state.beat_until, finished], daemon=True)
+    heartbeat.start()
     try:
-        yield
+        with phase(""):  # the job round this one keeps quiet
+            _job.set(state)
+            yield
     except MemoryError:
         next_step = tr("Close other programs, or use fewer rows or a smaller network")
         raise OutOfMemory("xlrnn", tr("the computer ran out of memory"), next_step) from None
     finally:
-        _job.reset(before)
-        state.clear()
+        _job.set(outer)
+        finished.set()
+        heartbeat.join()
+        state.show_anew("")
 
 
 def begin(label: str, stop: Callable[[], object] | None = None, time_limit: float | None = None) -> None:
@@ -122,17 +139,21 @@ def end() -> float:
     state = _job.get()
     if state is None:
         return 0.0
-    if state.shown:
+    seconds = 0.0
+    if state.seconds >= _QUIET_SECONDS:
         state.look()
-    seconds = state.seconds if state.shown else 0.0
+        seconds = state.seconds
     begin("")
-    state.clear()
+    state.show_anew("")
     return seconds
 
 
 @contextmanager
 def phase(label: str) -> Iterator[None]:
-    """Gives the ticks of this block another name. The clock and the limits go on."""
+    """Gives the ticks of this block another name. The clock and the limits go on.
+
+    An empty name is for a block that shows its own progress, such as training. Its ticks do nothing.
+    """
     state = _job.get() or _JobState(show_in_terminal, label)
     earlier, state.label = state.label, label
     try:

@@ -26,7 +26,7 @@ panel = Panel(Press.made_here(pathlib.Path(), "panel", BookPlace("", "", "", "")
 panel.tabs.select(panel.run_page)
 panel.root.wait_visibility(panel.run_page)
 panel.root.update()
-print(json.dumps({b["text"]: [b.winfo_rootx() + 9, b.winfo_rooty() + 9] for b in panel.run_page._buttons.values()}))
+print(json.dumps({b["text"]: [b.winfo_rootx() + 9, b.winfo_rooty() + 9] for b in panel.run_page.buttons.values()}))
 """
 
 

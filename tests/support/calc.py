@@ -3,6 +3,7 @@
 import atexit
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import uuid
@@ -27,8 +28,16 @@ def private_calc(**options):
     profile = Path(tempfile.mkdtemp(prefix="xlrnn-calc-"))
     atexit.register(shutil.rmtree, profile, ignore_errors=True)
     app = start_calc(**{"pipe": f"xlrnn-{uuid.uuid4().hex}", "profile": profile, "visible": False} | options)
-    atexit.register(app.kill)
+    atexit.register(kill, app)
     return app
+
+
+def kill(app):
+    """Ends a private Calc at once, whatever it is doing."""
+    app.impl.bridge.close()
+    if app.impl.process.poll() is None:
+        os.killpg(app.impl.process.pid, signal.SIGKILL)
+        app.impl.process.wait()
 
 
 _shared = []

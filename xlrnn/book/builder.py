@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import xlsxwriter
+from xlsxwriter.format import Format
 
 from xlrnn.book.files.output import write_atomically
 from xlrnn.book.styles import INK, font_name, properties
@@ -20,7 +21,7 @@ from xlrnn.formula.snapshot import CellError, Formula, Name, Sheet, Snapshot, Va
 class _UnwrittenFormula(NamedTuple):
     area: Area
     formula: Formula
-    format: Any
+    format: Format
 
 
 class BookBuilder:
@@ -33,14 +34,14 @@ class BookBuilder:
         self.workbook.set_calc_mode("auto", 191029)  # XlsxWriter's own number marks a file whose values are made up
         self.snapshot = Snapshot(title, calculated=False)  # formulas with a supplied value stand here as constants
         self._sheets: list[SheetBuilder] = []
-        self._formats: dict[tuple[Any, ...], Any] = {}
+        self._formats: dict[tuple[object, ...], Format] = {}
 
     def add_sheet(self, name: str) -> "SheetBuilder":
         self.snapshot.sheets[name] = Sheet(name)
         self._sheets.append(SheetBuilder(self, name))
         return self._sheets[-1]
 
-    def format(self, style: str = "", **extra: Any) -> Any:
+    def format(self, style: str = "", **extra: Any) -> Format:
         """`extra` holds further XlsxWriter properties, such as num_format."""
         key = (style, *extra.items())
         if key not in self._formats:
@@ -140,12 +141,12 @@ class SheetBuilder:
         look = self.book.workbook.add_format(properties(style) | extra)
         self.worksheet.conditional_format(area.a1, {"type": "formula", "criteria": "=" + condition, "format": look})
 
-    def _put(self, cell: Cell, value: Value | int, look: Any) -> None:
+    def _put(self, cell: Cell, value: Value | int, look: Format) -> None:
         if value is not None:
             self._sheet.values[cell.position] = _as_stored(value)
         self._write(cell, value, look)
 
-    def _merge(self, cell: Cell, span: int, look: Any) -> None:
+    def _merge(self, cell: Cell, span: int, look: Format) -> None:
         if span > 1:
             self.worksheet.merge_range(self.area(cell.row, cell.column, 1, span).a1, "", look)
 
@@ -157,7 +158,7 @@ class SheetBuilder:
             cells = zip(pending.area.cells(), values, strict=True)
             self._sheet.values.update((cell.position, _as_stored(value)) for cell, value in cells if value is not None)
 
-    def _write(self, cell: Cell, value: Value | int, look: Any) -> None:
+    def _write(self, cell: Cell, value: Value | int, look: Format) -> None:
         place = cell.row - 1, cell.column - 1
         if value is None:
             self.worksheet.write_blank(*place, None, look)

@@ -10,7 +10,6 @@ from xlrnn.formula.snapshot import Edits, Snapshot, Value
 
 class Document(Protocol):
     live: bool
-    written: Path | None  # the file last written; always None for a live workbook
     notes: list[str]  # for the user, such as that the file is open in Excel
 
     def read(self) -> Snapshot:

@@ -43,7 +43,8 @@ def open_document(
     if output is not None:
         next_step = tr("Leave out the output, or {live}", live=option("live"))
         raise BadInput(os.fspath(output), tr("a live workbook is changed in place"), next_step)
-    if isinstance(book, str | os.PathLike):
-        book = open_live(Path(book).expanduser())
-    with job(), closing(book if isinstance(book, LiveDocument) else LiveDocument(book)) as document:
-        yield document
+    with job():
+        if isinstance(book, str | os.PathLike):
+            book = open_live(Path(book).expanduser())
+        with closing(book if isinstance(book, LiveDocument) else LiveDocument(book)) as document:
+            yield document

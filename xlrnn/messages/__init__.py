@@ -25,7 +25,7 @@ _door: ContextVar[Door] = ContextVar("door", default="python")
 @contextmanager
 def speaking(lang: Language | None = None, door: Door | None = None) -> Iterator[None]:
     """Word the messages of this block for that reader. None changes nothing. A new thread must say so again."""
-    language_before = _language.set(lang or _language.get())
+    language_before = _language.set(lang or language())
     door_before = _door.set(door or _door.get())
     try:
         yield

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -107,12 +108,9 @@ def _watch(run: Run, settings: Settings, stops_at_goal: bool, pace: "_Pace", pro
         rate = known_rate(run.snapshot, run.setup, settings.learning_rate) or _tried_rate(objective, start, settings)
 
     goal = problem.goal._replace(given=stops_at_goal) if problem.goal else None
-
-    def moments(limit: int) -> Iterator[_Moment]:
-        return _learning(objective, start, settings.optimizer, rate, goal, limit)
-
+    moments = partial(_learning, objective, start, settings.optimizer, rate, goal)
     with np.errstate(all="ignore"):
-        limit, expected = _rehearse(moments, objective, settings, pace.seconds)
+        limit, expected = _rehearse(moments, objective, settings)
         run.claim("Watch", problem.areas, problem.goal, "iterations")
         run.before, run.display.rate = problem.scores(start), rate
         run.display.continue_from(run.before)
@@ -142,9 +140,7 @@ def _tried_rate(objective: Objective, start: np.ndarray, settings: Settings) -> 
     return Rate(rates[np.argmin(worst_of_late)].item(), by_trying=True)
 
 
-def _rehearse(
-    moments: Callable[[int], Iterator[_Moment]], objective: Objective, settings: Settings, seconds: float
-) -> tuple[int, int]:
+def _rehearse(moments: Callable[[int], Iterator[_Moment]], objective: Objective, settings: Settings) -> tuple[int, int]:
     """The most iterations to run, and how many there will probably be."""
     work = objective.work + costs.ITERATION_CALL
     limit = settings.max_iterations

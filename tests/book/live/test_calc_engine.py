@@ -122,7 +122,7 @@ def test_a_sheet_with_a_chart_and_a_print_area_joins_a_workbook_that_has_macros(
         report.print_area("A1:H20")
         chart.add_series({"values": "=Data!$A$1"})
         report.insert_chart("C3", chart)
-    book = host_of(calc.books.add()).open_with_macros(tmp_path / "macros.xlsm")
+    book = host_of(calc.books.add()).open_with_macros(calc, tmp_path / "macros.xlsm")
     assert book.api.BasicLibraries.VBACompatibilityMode
     with open_document(book) as document:
         assert document.add_sheets(tmp_path / "report.xlsx") == ["Report", "Data"]

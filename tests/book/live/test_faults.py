@@ -78,7 +78,7 @@ def fail_at(calc, monkeypatch):
         monkeypatch.setattr(calc.impl.bridge, "request", request)
         return fired
 
-    monkeypatch.setattr(patience, "_is_busy", lambda error: error.kind == "Busy")
+    monkeypatch.setattr(patience, "_is_busy", lambda error: str(error) == "Busy")
     return arm
 
 
@@ -89,7 +89,7 @@ def train(book):
         document.commit(edits(2.0), "")
 
 
-@pytest.mark.parametrize("fault", [CalcError("Busy", ""), Killed()], ids=["busy", "killed"])
+@pytest.mark.parametrize("fault", [CalcError("Busy"), Killed()], ids=["busy", "killed"])
 @pytest.mark.parametrize("during", ["train", "undo"])
 def test_a_fault_at_each_change(calc, tmp_path, fail_at, fault, during):
     path = make_workbook(tmp_path / "model.xlsx", MODEL)
@@ -124,7 +124,7 @@ def test_a_spreadsheet_that_stays_busy(calc, tmp_path, fail_at, monkeypatch):
     monkeypatch.setattr(patience, "BUSY_SECONDS", 1)
     with open_document(calc.books.open(make_workbook(tmp_path / "model.xlsx", MODEL))) as document:
         document.claim("Train", AREAS)
-        fired = fail_at(0, CalcError("Busy", ""), times=10**6)
+        fired = fail_at(0, CalcError("Busy"), times=10**6)
         document.preview(edits(1.0), "")
         assert len(fired) == 1
         with pytest.raises(WorkbookTrouble, match="model.xlsx: Excel stayed busy. Finish editing"):
@@ -138,7 +138,7 @@ def test_events_are_off_for_a_write_and_on_after_an_error(calc, tmp_path, monkey
 
     def refuse(*_):
         seen.append(calc.enable_events)
-        raise CalcError("RuntimeException", "no")
+        raise CalcError("no")
 
     monkeypatch.setattr(type(host_of(book)), "write", refuse)
     with pytest.raises(WorkbookTrouble, match="the spreadsheet refused"):

@@ -30,9 +30,7 @@ def test_spills_arrays_and_implicit_intersection_are_told_apart():
     table = SimpleNamespace(name="T", range=SimpleNamespace(address="$B$1:$B$3"), show_headers=True, show_totals=False)
     host = SimpleNamespace(
         book=SimpleNamespace(name="Book1", sheets=SimpleNamespace(active=SimpleNamespace(name="S")), names=[]),
-        counts_from_1904=lambda: False,
-        rounds_as_displayed=lambda: False,
-        iterates=lambda: True,
+        read_options=lambda snapshot: setattr(snapshot, "iterates", True),
         is_row_hidden=lambda sheet, row: row == 3,
         is_filtered=lambda sheet: False,
         extents=lambda: {"S": "$A$1:$D$3"},

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.calc import private_calc, require_calc
+from tests.support.calc import kill, private_calc, require_calc
 
 WIDTH, HEIGHT = 1500, 900
 _RUN_MACROS = 4  # MacroExecMode: as if the user had clicked Enable Macros
@@ -61,7 +61,7 @@ def calc_on_a_screen(home):
         start("openbox", env=env, stdout=subprocess.DEVNULL)  # with no window manager, Calc loses some clicks
         install_in(home)
         desk = Desk(env)
-        running.callback(desk.app.kill)
+        running.callback(kill, desk.app)
         running.callback(desk.end_workers)
         yield desk
 

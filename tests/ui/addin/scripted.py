@@ -4,8 +4,7 @@ import os
 import time
 from itertools import count
 
-from xlrnn.ui.addin.actions import serve
-from xlrnn.ui.addin.click import Click
+from xlrnn.ui.addin.actions import Click, serve
 from xlrnn.ui.addin.press import Press
 from xlrnn.ui.addin.signals import Signals
 
@@ -30,6 +29,8 @@ def click_on(host, press, **options):
 
 
 class RecordingHost:
+    app = None
+
     def __init__(self):
         self.opened, self.shown, self.told = None, [], []
 
@@ -42,5 +43,5 @@ class RecordingHost:
     def tell(self, text):
         self.told.append(text)
 
-    def open_with_macros(self, path):
+    def open_with_macros(self, app, path):
         self.opened = path

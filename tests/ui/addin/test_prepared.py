@@ -90,8 +90,18 @@ def test_a_step_after_an_edit_uses_it(book):
     assert weights(book) == pytest.approx(by_hand)
 
 
-@pytest.mark.parametrize("at", ["setFormulaArray", "getFormulaArray"])
-def test_a_row_inserted_during_a_prepared_click_stops_it(calc, book, monkeypatch, at):
+def test_undo_brings_back_a_weight_that_was_typed_after_the_panel_had_prepared(book):
+    prepared = prepare(book)
+    book.sheets[0]["B1"].value = 7
+    xlrnn.step(prepared, learning_rate=0.01)
+    xlrnn.undo(book)
+    assert weights(book) == [7, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("at", "rereads"), [("setFormulaArray", False), ("getFormulaArray", False), ("isReadonly", True)]
+)
+def test_a_row_inserted_during_a_prepared_click_stops_it(calc, book, monkeypatch, at, rereads):
     user, request = Bridge(), calc.impl.bridge.request
     user.connect(calc.impl.pipe)
     rows = (
@@ -102,6 +112,8 @@ def test_a_row_inserted_during_a_prepared_click_stops_it(calc, book, monkeypatch
         .Rows
     )
     prepared, pending = prepare(book), [at]
+    if rereads:
+        book.sheets[0]["B8"].value = 70
 
     def meddling(operation, target, name, *arguments):
         if name in pending:
@@ -110,7 +122,7 @@ def test_a_row_inserted_during_a_prepared_click_stops_it(calc, book, monkeypatch
         return request(operation, target, name, *arguments)
 
     monkeypatch.setattr(calc.impl.bridge, "request", meddling)
-    with pytest.raises(WorkbookTrouble, match="added, deleted or moved"):
+    with pytest.raises(WorkbookTrouble, match="was changed" if rereads else "added, deleted or moved"):
         xlrnn.step(prepared)
     assert book.sheets[0]["B1:B3"].value == [None, 0.5, 0.5]
 

@@ -12,7 +12,7 @@ from tests.ui.addin.scripted import RecordingHost, click_on, leave_press
 from xlrnn.autodiff.machine import first_run
 from xlrnn.errors import BadInput
 from xlrnn.ui.addin import actions, worker
-from xlrnn.ui.addin.click import Reply
+from xlrnn.ui.addin.actions import Reply
 from xlrnn.ui.addin.press import has_panel, sole_panel, sole_worker, sweep, take_later_presses
 
 HOLD = """

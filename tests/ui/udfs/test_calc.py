@@ -17,7 +17,7 @@ import xlwings
 
 import xlrnn
 from tests.network.worksheet.test_functions import CODES, LABELS, START
-from tests.support.calc import private_calc, require_calc
+from tests.support.calc import kill, private_calc, require_calc
 from tests.support.workbooks import cell, make_workbook
 from tests.ui.addin.desk import install_in, own_home, wait_for
 from xlrnn.book.files.reader import read_workbook
@@ -39,7 +39,7 @@ def running_calc(home):
     install_in(home)
     app = private_calc(profile=home / ".config/libreoffice/4", env=own_home(home))
     yield app, home
-    app.kill()
+    kill(app)
     wait_for(lambda: not servers(home))
 
 
@@ -262,7 +262,7 @@ def test_a_japanese_calc_gives_help_and_complaints_in_japanese(running_calc, tmp
         assert "指定してください" in typed(calc.books.add(), "A1", "=RNN_INIT(0;2)").String
         assert_help_is_in("ja", calc)
     finally:
-        calc.kill()
+        kill(calc)
 
 
 def test_without_uno_in_calc_s_python_a_workbook_still_opens_and_keeps_its_formulas(running_calc, example, tmp_path):
@@ -284,4 +284,4 @@ def test_typing_a_function_in_such_a_calc_gives_an_error_value(running_calc, tmp
         assert [bool(typed(book, cell, '=RNN_ENCODE("a")').getError()) for cell in ("A1", "A2")] == [True, True]
         assert typed(book, "A3", "=1+1").Value == 2
     finally:
-        calc.kill()
+        kill(calc)

@@ -25,6 +25,7 @@ from xlrnn.formula.address import Area, Cell
 from xlrnn.formula.blocks import blocks
 from xlrnn.formula.snapshot import Edits, Name, Snapshot, Value
 from xlrnn.messages import tr
+from xlrnn.phases import phase
 
 PREVIEW_SECONDS = 0.25  # between previews, at least
 _PREVIEW_SHARE = 0.06  # of the time, at most
@@ -37,7 +38,6 @@ T = TypeVar("T")
 
 class LiveDocument:
     live = True
-    written: Path | None = None
 
     def __init__(self, book: xlwings.Book) -> None:
         self.book = book
@@ -63,8 +63,8 @@ class LiveDocument:
 
     def read(self) -> Snapshot:
         if not (self._has_read_ahead or self.is_up_to_date()):
-            self._edited = None
-            self._contents, self._outdated = self._call(self._read), False
+            was_watched, self._edited = self._edited is not None, None
+            self._contents, self._outdated = self._call(partial(self._read, was_watched)), False
         self._has_read_ahead = False
         return self._current().snapshot
 
@@ -90,8 +90,9 @@ class LiveDocument:
         return self._edited is not None and not self._call(partial(getattr, self._edited, "is_raised"))
 
     def claim(self, action: str, areas: Sequence[Area]) -> None:
-        if self._claim and self._record and set(areas) == set(self._claim.areas) and self.is_up_to_date():
-            self._claim.action, self._record = action, self._record.renamed(action)
+        prepared = self._claim if self.is_up_to_date() else None
+        if prepared and self._record and prepared.snapshot is self.read() and set(areas) == set(prepared.areas):
+            prepared.action, self._record = action, self._record.renamed(action)
             return
         self._call(self._record_written)
         if self._outdated:
@@ -110,8 +111,6 @@ class LiveDocument:
         self._record = self.history.record(self._claim)
         for area in blocks(self._claim.cells):
             self._host.range(area)
-        if UNDO_SHEET in self._extents:
-            self._host.sheet(UNDO_SHEET)
 
     def preview(self, edits: Edits, status: str, eager: bool = False) -> None:
         started = time.monotonic()
@@ -175,12 +174,17 @@ class LiveDocument:
         assert self._contents
         return self._contents
 
-    def _read(self) -> Contents:
+    def _read(self, watched: bool) -> Contents:
+        """Watching for edits spares the first write its checks."""
         self._host.forget_ranges()
         with self._events_silenced():
             self._host.calculate(everything=True)
+        edited = self._host.watch_for_edits() if watched else None
         self._extents = self._host.extents()
-        return read_contents(self._host)
+        with phase(tr("Reading the workbook")):
+            contents = read_contents(self._host)
+        self._edited = edited
+        return contents
 
     def _write(self, edits: Edits, status: str, final: bool) -> None:
         """Safe to repeat after Excel has rejected any one of its calls."""
@@ -242,7 +246,7 @@ class LiveDocument:
         host = self._host
         if host.is_read_only() or UNDO_SHEET not in self._extents:
             self._refuse_new_sheets()
-        if host.rounds_as_displayed():
+        if claim.snapshot.precision_as_displayed:
             cause = tr("the workbook rounds every number to the digits displayed, which would spoil the weights")
             raise BadInput(self._title, cause, tr("Turn off 'Set precision as displayed' in the calculation options"))
         self._refuse_locked(claim, BadInput)
@@ -288,9 +292,9 @@ class LiveDocument:
     def _call(self, function: Callable[[], T], seconds: float | None = None) -> T:
         try:
             return patiently(function, self._title, seconds)
-        except Refused as refusal:
+        except Refused:
             self._explain()
-            raise refusal
+            raise
 
     def _explain(self) -> None:
         """Raises a better complaint than the spreadsheet's own, if the cause can be found."""

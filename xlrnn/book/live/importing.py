@@ -18,7 +18,6 @@ from xlrnn.formula.snapshot import Name
 
 def import_sheets(host: Host, path: Path, call: Callable[[Callable[[], Any]], Any]) -> list[str]:
     """`call` repeats a step while Excel is busy."""
-    call(host.refuse_import)
     with host.scratch_folder() as folder:
         copy = copyfile(path, folder / f"xlrnn-{uuid.uuid4().hex[:8]}{path.suffix}")
         source = call(partial(host.open_aside, copy))

@@ -17,13 +17,13 @@ from xlrnn.errors import BadInput
 from xlrnn.messages import tr
 
 
-def open_live(path: str | os.PathLike[str]) -> xlwings.Book:
+def open_live(path: str | os.PathLike[str], with_macros: bool = False) -> xlwings.Book:
     """The workbook where it is already open; otherwise it is opened, in Excel if there is one, else in Calc."""
     file = Path(os.path.realpath(path))
     if not os.path.isfile(file):
         raise BadInput(os.fspath(path), tr("there is no such file"), tr("Check its name and folder"))
     apps = patiently(lambda: _applications(file), file.name)
-    return patiently(lambda: _find(apps, file) or _open(apps[0], file), file.name)
+    return patiently(lambda: _find(apps, file) or _open(apps[0], file, with_macros), file.name)
 
 
 def active_book() -> xlwings.Book | None:
@@ -75,11 +75,11 @@ def _find(apps: list[xlwings.App], file: Path) -> xlwings.Book | None:
     return None
 
 
-def _open(app: xlwings.App, file: Path) -> xlwings.Book:
+def _open(app: xlwings.App, file: Path, with_macros: bool) -> xlwings.Book:
     if app.engine.name == "calc" and (program := opened_in(file)):
         cause = tr(
             "the file is open in a copy of {program} that xlrnn cannot reach, or one that crashed left its lock",
             program=program,
         )
         raise BadInput(file.name, cause, tr("Open it in Calc yourself, and try again"))
-    return host_type(app).open(app, file)
+    return host_type(app).open_with_macros(app, file) if with_macros else host_type(app).open(app, file)

@@ -38,9 +38,9 @@ def read_contents(host: Host) -> Contents:
         file = WorkbookFile(copy, host.title) if copy and not _is_encrypted(copy) else None
     if file is None:
         return read_ranges(host)
+    host.read_options(file.snapshot)  # Calc leaves one out of the copy
     host.restore_precision(file.snapshot)
     file.snapshot.calculated = True
-    file.snapshot.precision_as_displayed = host.rounds_as_displayed()  # Calc leaves it out of the copy
     return Contents(file.snapshot, file.history, file.merged_areas)
 
 
@@ -51,8 +51,8 @@ def _is_encrypted(copy: Path) -> bool:
 
 def read_ranges(host: Host) -> Contents:
     book = host.book
-    snapshot = Snapshot(book.name, active_sheet=book.sheets.active.name, date1904=host.counts_from_1904())
-    snapshot.precision_as_displayed, snapshot.iterates = host.rounds_as_displayed(), host.iterates()
+    snapshot = Snapshot(book.name, active_sheet=book.sheets.active.name)
+    host.read_options(snapshot)
     extents = {name: Area(name, *parse_range(address)) for name, address in host.extents().items()}
     if sum(extent.size for extent in extents.values()) > _MOST_USED_CELLS:
         excess = tr("uses more than {count:,} cells, counting those only formatted", count=_MOST_USED_CELLS)

@@ -1,12 +1,13 @@
 """What each button does, with or without the panel. Stop and Pause need no action: see signals.py."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from functools import partial
+from inspect import signature
 from pathlib import Path
-from threading import Thread
-from typing import Any
+from threading import Thread, current_thread, main_thread
+from typing import Any, NamedTuple
 
 import xlrnn
 from xlrnn.autodiff.machine import first_run
@@ -18,11 +19,29 @@ from xlrnn.book.live.patience import patiently
 from xlrnn.errors import XlrnnError
 from xlrnn.messages import language, tr
 from xlrnn.phases import job
-from xlrnn.ui.addin.click import Click, Reply
 from xlrnn.ui.addin.places import LOG_NAME, examples_folder, press_folder
 from xlrnn.ui.addin.press import Press, sole_worker
+from xlrnn.ui.addin.signals import Signals
 
 log = logging.getLogger("xlrnn")
+
+_COMPILED_AHEAD = ("train", "watch", "step", "randomize")  # the jobs that can take over what `prepare` made
+
+
+class Click(NamedTuple):
+    host: Host
+    signals: Signals
+    choice: str = ""  # the entry of a menu
+    options: Mapping[str, Any] = {}  # the job's keywords, as chosen in the panel
+    progress: Callable[[Any], object] | None = None
+    prepared: LiveDocument | None = None  # by the panel, while it waited for this click
+
+
+class Reply(NamedTuple):
+    text: str  # its first line goes to the status bar
+    in_dialog: bool = False
+    result: Any = None  # the job's; None if it did not finish
+    needs_setup: bool = False
 
 
 def serve(press: Press, click: Click) -> Reply:
@@ -46,7 +65,8 @@ def serve(press: Press, click: Click) -> Reply:
 
 
 def _show_phase(click: Click, line: str) -> None:
-    if line:  # the next phase or the reply takes its place
+    """No line is taken away, as the next one takes its place. COM lets no other thread use our workbook."""
+    if line and current_thread() is main_thread():
         click.host.show_status(line)
 
 
@@ -64,39 +84,6 @@ def failure(error: BaseException) -> Reply:
         "Something unexpected went wrong: {error}\nThe details are in {log}", error=error, log=press_folder() / LOG_NAME
     )
     return Reply(text, in_dialog=True)
-
-
-def check(click: Click) -> Reply:
-    return _run_job("check", click, None)
-
-
-def train(click: Click) -> Reply:
-    return _run_job("train", click, click.prepared, stop=click.signals.stop, progress=click.progress)
-
-
-def watch(click: Click) -> Reply:
-    stop, pause = click.signals.stop, click.signals.pause
-    return _run_job("watch", click, click.prepared, stop=stop, pause=pause, progress=click.progress)
-
-
-def step(click: Click) -> Reply:
-    return _run_job("step", click, click.prepared)
-
-
-def loop(click: Click) -> Reply:
-    return _run_job("loop", click, None, stop=click.signals.stop, progress=click.progress)
-
-
-def randomize(click: Click) -> Reply:
-    return _run_job("randomize", click, click.prepared)
-
-
-def undo(click: Click) -> Reply:
-    return _reply(xlrnn.undo(click.host.book))
-
-
-def redo(click: Click) -> Reply:
-    return _reply(xlrnn.redo(click.host.book))
 
 
 def report(click: Click) -> Reply:
@@ -118,7 +105,7 @@ def new_network(click: Click) -> Reply:
 
 def example(click: Click) -> Reply:
     path = write_example(click.choice)
-    click.host.open_with_macros(path)
+    click.host.open_with_macros(click.host.app, path)
     return Reply(tr("Opened {path}", path=path))
 
 
@@ -143,23 +130,22 @@ def prepare(host: Host, edited: EditFlag) -> LiveDocument | None:
     return document
 
 
-def _run_job(name: str, click: Click, document: LiveDocument | None, **hooks: object) -> Reply:
+def _run_job(name: str, click: Click) -> Reply:
     """A job's imports take about as long as the spreadsheet takes to hand over its contents, so both go on at once."""
+    document = click.prepared if name in _COMPILED_AHEAD else None
     if document is None:
         importing = Thread(target=getattr, args=[xlrnn, name], daemon=True)
         importing.start()
         document = LiveDocument(click.host.book)
         document.read_ahead()
         importing.join()
-    return _reply(getattr(xlrnn, name)(document, **click.options, **hooks))
-
-
-def _reply(result: Any) -> Reply:
-    """Success needs no dialog. Advice does, because the status bar holds one line."""
-    return Reply(str(result), in_dialog=bool(result.notes), result=result)
+    hooks = {"stop": click.signals.stop, "pause": click.signals.pause, "progress": click.progress}
+    run = getattr(xlrnn, name)
+    result = run(document, **click.options, **{key: hooks[key] for key in hooks.keys() & signature(run).parameters})
+    return Reply(str(result), in_dialog=bool(result.notes), result=result)  # the status bar holds only one line
 
 
 ACTIONS: dict[str, Callable[[Click], Reply]] = {
-    action.__name__: action
-    for action in (check, train, watch, step, loop, randomize, undo, redo, report, new_network, example)
+    **{name: partial(_run_job, name) for name in (*_COMPILED_AHEAD, "check", "loop", "undo", "redo")},
+    **{action.__name__: action for action in (report, new_network, example)},
 }

@@ -9,7 +9,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import xlsxwriter
 import xlwings
@@ -21,9 +20,9 @@ from xlrnn.book.live.opening import open_live
 from xlrnn.book.live.patience import patiently
 from xlrnn.book.live.xlwings_internals import bare
 from xlrnn.errors import WorkbookTrouble
-from xlrnn.examples import EXAMPLES
+from xlrnn.examples import EXAMPLES, Example
 from xlrnn.formula.address import Area, Cell, row_and_column
-from xlrnn.formula.snapshot import CellError
+from xlrnn.formula.snapshot import CellError, Value
 from xlrnn.messages import language, tr
 from xlrnn.sheet.setup.resolve import resolve_setup
 from xlrnn.ui.addin import places
@@ -70,7 +69,7 @@ class _SpreadsheetTrials:
         return tr("version {version} shows the example", version=self.first.app.version)
 
     def train(self) -> str:
-        with self._opened(".xlsx", _example("manager")) as (host, path):
+        with self._opened(".xlsx", EXAMPLES["manager"]) as (host, path):
             accuracy, began = resolve_setup(read_workbook(path)).accuracy, time.monotonic()
             assert accuracy
             menu_is_shown = host.run_macro("TryMenu", "train")
@@ -79,7 +78,7 @@ class _SpreadsheetTrials:
             return tr("{cell} reads 100% after {seconds:.1f} s", cell=accuracy, seconds=time.monotonic() - began)
 
     def undo(self) -> str:
-        with self._opened(".xlsx", _example("manager")) as (host, path):
+        with self._opened(".xlsx", EXAMPLES["manager"]) as (host, path):
             weights = _weights_reader(host, path)
             start = weights()
             xlrnn.randomize(host.book)
@@ -89,7 +88,7 @@ class _SpreadsheetTrials:
             return tr("the first weights are back")
 
     def sheet_button(self) -> str:
-        with self._opened(".xlsm", _example("manager")) as (host, path):
+        with self._opened(".xlsm", EXAMPLES["manager"]) as (host, path):
             weights = _weights_reader(host, path)
             start = weights()
             host.run_own_macro("Xlrnn_step")
@@ -120,7 +119,7 @@ class _SpreadsheetTrials:
             return tr("{count} new sheets calculate without errors", count=len(sheets) - 1)
 
     def functions(self) -> str:
-        with self._opened(".xlsx", _example("functions")) as (host, path):
+        with self._opened(".xlsx", EXAMPLES["functions"]) as (host, path):
             calls = [
                 Cell(name, *row_and_column(key))
                 for name, sheet in read_workbook(path).sheets.items()
@@ -135,16 +134,16 @@ class _SpreadsheetTrials:
             _wait(tr("the functions show errors"), all_calculate)  # Calc wakes them a moment after opening
             return tr("the example's {count} formulas calculate", count=len(calls))
 
-    def _write(self, suffix: str, write: Callable[[Path], object]) -> Path:
+    def _write(self, suffix: str, write: Example | Callable[[Path], object]) -> Path:
         write(path := self._folder / f"xlrnn-self-test-{time.monotonic_ns()}{suffix}")
         return path
 
     @contextmanager
-    def _opened(self, suffix: str, write: Callable[[Path], object]) -> Iterator[tuple[Host, Path]]:
+    def _opened(self, suffix: str, write: Example | Callable[[Path], object]) -> Iterator[tuple[Host, Path]]:
         if self.first is None:
             raise _failure(tr("not tried, since no workbook could be opened"))
         path = self._write(suffix, write)
-        host = patiently(partial(host_of, self.first.open_with_macros(path)), path.name)
+        host = patiently(partial(host_of, self.first.open_with_macros(self.first.app, path)), path.name)
         try:
             patiently(bare(host.book).activate, path.name)
             yield host, path
@@ -161,10 +160,6 @@ def _close(host: Host) -> None:
     """Once its worker has finished, which would otherwise complain of a closed workbook."""
     with suppress(Exception), sole_worker(Press.made_here(places.press_folder(), "", host.place()), long=False):
         patiently(host.book.close, host.title)
-
-
-def _example(name: str) -> Callable[[Path], object]:
-    return lambda path: EXAMPLES[name](path)
 
 
 def _write_line(path: Path) -> None:
@@ -188,7 +183,7 @@ def _cell(row: int, column: int) -> Area:
     return Cell(_SHEET, row, column).area
 
 
-def _weights_reader(host: Host, path: Path) -> Callable[[], list[Any]]:
+def _weights_reader(host: Host, path: Path) -> Callable[[], list[list[list[Value]]]]:
     areas = resolve_setup(read_workbook(path)).weights
     return partial(patiently, lambda: [host.values(area) for area in areas], path.name)
 

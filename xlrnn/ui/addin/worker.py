@@ -15,7 +15,7 @@ from xlrnn.ui.process import collect_garbage_seldom, import_xlwings_alone
 
 if TYPE_CHECKING:  # these load xlwings, which a click that the panel serves does not need
     from xlrnn.book.live.hosts import Host
-    from xlrnn.ui.addin.click import Reply
+    from xlrnn.ui.addin.actions import Reply
 
 READING_SECONDS = 6.0  # how long the last message stays in the status bar
 _LONGEST_DIALOG = 24  # lines
@@ -48,8 +48,7 @@ def settle_in(folder: Path) -> None:
 def _answer(press: Press) -> None:
     import_xlwings_alone()
     from xlrnn.book.live.hosts import host_at
-    from xlrnn.ui.addin.actions import failure, serve
-    from xlrnn.ui.addin.click import Click
+    from xlrnn.ui.addin.actions import Click, failure, serve
     from xlrnn.ui.addin.signals import Signals
 
     host = host_at(press.place)

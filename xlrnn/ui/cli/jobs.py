@@ -8,6 +8,7 @@ from typing import Any
 
 import xlrnn
 from xlrnn.messages import tr
+from xlrnn.phases import job
 
 
 def add_json_option(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +19,8 @@ def call_job(options: argparse.Namespace, **further: object) -> Any:
     """The public function that has the command's name."""
     ours = ("command", "run", "json", "copy", "paste")
     given = {key: value for key, value in vars(options).items() if value is not None and key not in ours}
-    return getattr(xlrnn, options.command)(**given, **further)
+    with job():
+        return getattr(xlrnn, options.command)(**given, **further)
 
 
 def print_result(result: object, options: argparse.Namespace) -> None:

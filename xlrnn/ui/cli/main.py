@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from xlrnn import __version__
 from xlrnn.errors import XlrnnError
 from xlrnn.messages import speaking, tr
-from xlrnn.phases import job
 from xlrnn.ui.cli import addin, demo, looking, tables, train
 from xlrnn.ui.cli.parser import CommandParser, add_language, argparse_translated, language_asked_for
 from xlrnn.ui.process import collect_garbage_seldom, import_xlwings_alone
@@ -58,8 +57,7 @@ def _run(arguments: Sequence[str]) -> int:
             options = build_parser().parse_args(arguments or ["--help"])
         if getattr(options, "live", False):
             import_xlwings_alone()
-        with job():
-            return options.run(options)
+        return options.run(options)
     except XlrnnError as error:
         print(error, file=sys.stderr)
         if "--json" in arguments:

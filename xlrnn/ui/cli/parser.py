@@ -48,15 +48,10 @@ def add_command(commands: Commands, name: str, purpose: str, run: Runner) -> arg
     return parser
 
 
-class _AlreadyRead(argparse.Action):
-    def __call__(self, *_: Any, **__: Any) -> None:
-        """Stores nothing, so that commands can pass all their options on to a job."""
-
-
 def add_language(parser: argparse.ArgumentParser) -> None:
     purpose = tr("the language of messages and of new sheets (default: the system's)")
     with suppress(argparse.ArgumentError):  # the command has a --lang of its own
-        parser.add_argument("--lang", action=_AlreadyRead, choices=LANGUAGES, default=argparse.SUPPRESS, help=purpose)
+        parser.add_argument("--lang", choices=LANGUAGES, help=purpose)
 
 
 def language_asked_for(arguments: Sequence[str]) -> Language | None:

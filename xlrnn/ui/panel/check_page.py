@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from xlrnn.formula.blocks import blocks
 from xlrnn.messages import tr
-from xlrnn.ui.addin.click import Reply
+from xlrnn.ui.addin.actions import Reply
 from xlrnn.ui.panel.page import Page
-from xlrnn.ui.panel.widgets import Scrolled, button_row, em, enable, paragraph
+from xlrnn.ui.panel.widgets import Scrolled, button_row, em, paragraph
 
 if TYPE_CHECKING:
     from xlrnn.ui.panel.window import Panel
@@ -19,8 +19,8 @@ _MOST_FINDINGS = 50
 class CheckPage(Page):
     def __init__(self, panel: "Panel") -> None:
         super().__init__(panel, message_lines=5)
-        self._buttons = button_row(self, {"check": tr("Check"), "stop": tr("Stop")}, panel.click)
-        self._buttons["check"].configure(style="Main.TButton")
+        self.buttons = button_row(self, {"check": tr("Check"), "stop": tr("Stop")}, panel.click)
+        self.buttons["check"].configure(style="Main.TButton")
         self._list = Scrolled(self)
         self._list.pack(fill="both", expand=True)
         self.message.show(tr("Look for mistakes in the network's formulas."))
@@ -41,7 +41,3 @@ class CheckPage(Page):
             paragraph(inside, finding.message, command=go).pack(fill="x")
         hint = tr("Click a finding to go to its cells.")
         self.message.show("\n".join([hint, *reply.result.notes]) if findings else rest)
-
-    def update_buttons(self) -> None:
-        enable(self._buttons["check"], not self.panel.is_occupied)
-        enable(self._buttons["stop"], self.panel.is_occupied)

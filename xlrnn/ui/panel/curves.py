@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import chain
 
 from xlrnn.messages import tr_in
+from xlrnn.sheet.result import percentage
 from xlrnn.ui.panel.widgets import BLUE, GREY, ORANGE, RULE, em
 
 Line = Sequence[tuple[float, float | None]]  # iteration and score
@@ -66,7 +67,7 @@ class CurveChart(tk.Canvas):
                 edge = self.bbox(self.create_text(edge - em(1), em(0.9), text=text, anchor="e", fill=colour))[0]
 
     def _number(self, score: float, digits: int) -> str:
-        return f"{100 * score:.{digits}g}%" if self._percent else f"{score:.{digits}g}"
+        return percentage(score) if self._percent else f"{score:.{digits}g}"
 
 
 def _drawable(line: Line) -> list[tuple[float, float]]:

@@ -6,8 +6,10 @@ from contextvars import copy_context
 from functools import partial
 from pathlib import Path
 from tkinter import filedialog, messagebox, ttk
-from typing import Any
 
+import xlwings
+
+from xlrnn.book.live.opening import open_live
 from xlrnn.examples import EXAMPLES
 from xlrnn.messages import tr
 from xlrnn.ui.addin.actions import write_example
@@ -15,25 +17,27 @@ from xlrnn.ui.panel.link import join_com
 from xlrnn.ui.panel.widgets import MessageArea, em, new_window
 
 
-def choose_workbook() -> Path | None:
+def choose_workbook() -> xlwings.Book | None:
+    """Opens it. An example's macros are on, so that the buttons on its sheets work."""
     root = new_window("xlrnn")
-    chosen: list[Path] = []
+    chosen: list[tuple[str | Path, bool]] = []
 
-    def choose(find: Callable[[], Any]) -> None:
+    def choose(find: Callable[[], str | Path | tuple[()]], with_macros: bool) -> None:
         if path := find():
-            chosen.append(Path(path))
+            chosen.append((path, with_macros))
             root.destroy()
 
     page = ttk.Frame(root, padding=em(1))
     page.pack(fill="both", expand=True)
     kinds = [(tr("Workbooks"), ".xlsx .xlsm .xlsb .xls .ods")]
-    browse = partial(choose, partial(filedialog.askopenfilename, filetypes=kinds))
+    browse = partial(choose, partial(filedialog.askopenfilename, filetypes=kinds), with_macros=False)
     ttk.Button(page, text=tr("Open a workbook..."), style="Main.TButton", command=browse).pack(fill="x")
     ttk.Label(page, text=tr("Examples"), style="Heading.TLabel").pack(fill="x", pady=(em(1), em(0.3)))
     for name, example in EXAMPLES.items():
-        ttk.Button(page, text=tr(example.title), command=partial(choose, partial(write_example, name))).pack(fill="x")
+        write = partial(choose, partial(write_example, name), with_macros=True)
+        ttk.Button(page, text=tr(example.title), command=write).pack(fill="x")
     root.mainloop()
-    return chosen[0] if chosen else None
+    return open_live(*chosen[0]) if chosen else None
 
 
 def show_complaint(text: str) -> None:

@@ -11,7 +11,7 @@ from xlrnn.formula.address import Area, column_letters
 from xlrnn.messages import tr
 from xlrnn.ui.panel.cells_row import CellsRow, selected_areas
 from xlrnn.ui.panel.page import Page
-from xlrnn.ui.panel.widgets import Dropdown, NumberBox, button_row, em, enable, paragraph
+from xlrnn.ui.panel.widgets import Dropdown, NumberBox, add_to_form, button_row, em, enable, paragraph
 
 if TYPE_CHECKING:
     from xlrnn.ui.panel.window import Panel
@@ -24,7 +24,7 @@ class NewNetworkPage(Page):
         self._task = tk.StringVar(self, "classify")
         for task, label in NETWORK_TASKS.items():
             ttk.Radiobutton(self, text=tr(label), value=task, variable=self._task).pack(fill="x", before=self.message)
-        self._form = form = ttk.Frame(self)
+        form = ttk.Frame(self)
         form.pack(fill="x", pady=em(0.5), before=self.message)
 
         self._areas: dict[str, list[Area]] = {}
@@ -39,15 +39,17 @@ class NewNetworkPage(Page):
         types = {None: tr("Automatic"), "mlp": tr("Multilayer perceptron"), "rnn": "RNN", "gru": "GRU", "lstm": "LSTM"}
         types["conv"] = tr("Convolutional network")
         self.network: dict[str, Dropdown | NumberBox] = {
-            "cell": self._add(tr("Type"), Dropdown(form, types)),
-            "hidden": self._add(tr("Units in a layer"), NumberBox(form, tr("Units in a layer"), "2 4 8 16 32 64")),
-            "layers": self._add(tr("Hidden layers"), Dropdown(form, {count: str(count) for count in (1, 2, 3)})),
+            "cell": Dropdown(form, tr("Type"), types),
+            "hidden": NumberBox(form, tr("Units in a layer"), "2 4 8 16 32 64"),
+            "layers": Dropdown(form, tr("Hidden layers"), {count: str(count) for count in (1, 2, 3)}),
         }
-        self._horizon = self._add(tr("Steps ahead"), NumberBox(form, tr("Steps ahead"), "1 4 7 12 24"))
+        self._horizon = NumberBox(form, tr("Steps ahead"), "1 4 7 12 24")
+        for box in *self.network.values(), self._horizon:
+            add_to_form(box, box.title)
         actions = ttk.Frame(self)
         actions.pack(fill="x", before=self.message)
-        self._buttons = button_row(actions, {"new_network": tr("Build"), "stop": tr("Stop")}, panel.click)
-        self._buttons["new_network"].configure(style="Main.TButton", command=self._build)
+        self.buttons = button_row(actions, {"new_network": tr("Build"), "stop": tr("Stop")}, panel.click)
+        self.buttons["new_network"].configure(style="Main.TButton", command=self._build)
         self.message.show(tr("The network and its results go on new sheets. Your table is not changed."))
 
     def begin(self, task: str) -> None:
@@ -78,8 +80,7 @@ class NewNetworkPage(Page):
         for box in self.network.values():
             enable(box, not forecasting)
         enable(self._horizon, forecasting)
-        enable(self._buttons["new_network"], not self.panel.is_occupied)
-        enable(self._buttons["stop"], self.panel.is_occupied)
+        super().update_buttons()
 
     def _build(self) -> None:
         self.panel.click(f"new_network:{self._task.get()}")
@@ -90,9 +91,3 @@ class NewNetworkPage(Page):
     def _show(self, name: str, areas: list[Area]) -> None:
         self._areas[name] = areas
         self.rows[name].show(areas, str, tr("none") if name == "table" else tr("Automatic"))
-
-    def _add(self, title: str, box: Any) -> Any:
-        row = self._form.grid_size()[1]
-        ttk.Label(self._form, text=title).grid(row=row, column=0, sticky=tk.W, padx=(0, em(0.5)))
-        box.grid(row=row, column=1, sticky=tk.EW, pady=em(0.15))
-        return box

@@ -37,12 +37,9 @@ def open_from_outside(path: Path | None) -> None:
     from xlrnn.ui.addin.install import make_press_folder
     from xlrnn.ui.panel.dialogs import choose_workbook
 
-    book = None if path else active_book()
+    book = open_live(path) if path else active_book() or choose_workbook()
     if book is None:
-        path = path or choose_workbook()
-        if path is None:
-            return
-        book = open_live(path)
+        return
     place = patiently(lambda: host_of(book).place(), tr("The workbook"))
     make_press_folder()
     settle_in(press_folder())

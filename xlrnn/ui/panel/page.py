@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from xlrnn.book.live.hosts import Host
 from xlrnn.book.live.patience import patiently
 from xlrnn.formula.address import Area
-from xlrnn.ui.addin.actions import failure, still_working
-from xlrnn.ui.addin.click import Reply
-from xlrnn.ui.panel.widgets import MessageArea, em
+from xlrnn.ui.addin.actions import Reply, failure, still_working
+from xlrnn.ui.panel.widgets import MessageArea, em, enable
 
 if TYPE_CHECKING:
     from xlrnn.ui.panel.window import Panel
@@ -21,6 +20,7 @@ class Page(ttk.Frame):
     def __init__(self, panel: "Panel", message_lines: int) -> None:
         super().__init__(panel.tabs, padding=em(0.6))
         self.panel = panel
+        self.buttons: dict[str, ttk.Button] = {}
         self.footer = ttk.Frame(self)
         self.footer.pack(side="bottom", fill="x")
         self.message = MessageArea(self, message_lines)
@@ -41,6 +41,11 @@ class Page(ttk.Frame):
 
     def update_buttons(self) -> None:
         """A job has begun, paused or ended."""
+        for name, button in self.buttons.items():
+            enable(button, self.is_enabled(name))
+
+    def is_enabled(self, button: str) -> bool:
+        return self.panel.is_occupied == (button == "stop")
 
     def ask(self, task: Callable[[Host], T], then: Callable[[T], object] = lambda _: None) -> None:
         """Have the workbook do something short."""

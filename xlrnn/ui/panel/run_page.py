@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from xlrnn.book.buttons.table import BUTTONS
 from xlrnn.messages import tr
-from xlrnn.ui.addin.click import Reply
+from xlrnn.ui.addin.actions import Reply
 from xlrnn.ui.panel.curves import CurveChart
 from xlrnn.ui.panel.page import Page
 from xlrnn.ui.panel.picture import PictureWindow, Subject
@@ -32,12 +32,11 @@ class RunPage(Page):
     def __init__(self, panel: "Panel") -> None:
         super().__init__(panel, message_lines=5)
         self._add_settings()
-        self._buttons: dict[str, ttk.Button] = {}
         for names in ("train", "watch", "step", "loop"), ("stop", "pause", "randomize", "draw"):
-            self._buttons |= button_row(self, {name: tr(BUTTONS[name].label) for name in names}, self._clicked)
-        self._buttons["train"].configure(style="Main.TButton")
+            self.buttons |= button_row(self, {name: tr(BUTTONS[name].label) for name in names}, self._clicked)
+        self.buttons["train"].configure(style="Main.TButton")
         after = {name: tr(BUTTONS[name].label) for name in ("undo", "redo", "report")}
-        self._buttons |= button_row(self.footer, {"keep": tr("Keep"), **after}, self._clicked)
+        self.buttons |= button_row(self.footer, {"keep": tr("Keep"), **after}, self._clicked)
         charts = ttk.Frame(self)
         charts.pack(fill="both", expand=True)
         charts.columnconfigure(0, weight=1)
@@ -87,15 +86,17 @@ class RunPage(Page):
         if picture := self._open_picture():
             self.ask(Subject.read, partial(setattr, picture, "subject"))
 
+    def is_enabled(self, button: str) -> bool:
+        if button == "pause":
+            return any(job.button == "watch" for job in self.panel.jobs)
+        return super().is_enabled(button) and not (button == "keep" and self._is_kept)
+
     def update_buttons(self) -> None:
-        occupied = self.panel.is_occupied
-        watching = [job for job in self.panel.jobs if job.button == "watch"]
-        enabled = {"stop": occupied, "pause": watching, "keep": not (self._is_kept or occupied)}
-        for name, button in self._buttons.items():
-            enable(button, enabled.get(name, not occupied))
-        label = tr("Resume") if watching and watching[0].signals.paused else tr("Pause")
-        if self._buttons["pause"]["text"] != label:
-            self._buttons["pause"]["text"] = label
+        super().update_buttons()
+        is_paused = any(job.button == "watch" and job.signals.paused for job in self.panel.jobs)
+        label = tr("Resume") if is_paused else tr("Pause")
+        if self.buttons["pause"]["text"] != label:
+            self.buttons["pause"]["text"] = label
         enable(self.settings["learning_rate"], self.settings["optimizer"].value() != "lbfgs")
 
     def draw(self) -> None:
@@ -107,16 +108,15 @@ class RunPage(Page):
         form.pack(fill="x", pady=(0, em(0.3)))
         optimizers = {None: tr("Automatic"), "descent": tr("Gradient descent"), "momentum": tr("Momentum")}
         optimizers |= {"rmsprop": "RMSprop", "adam": "Adam", "lbfgs": "L-BFGS"}
-        boxes = {
+        self.settings: dict[str, Dropdown | NumberBox] = {
+            "optimizer": Dropdown(form, tr("Optimiser"), optimizers),
             "learning_rate": NumberBox(form, tr("Learning rate"), "0.001 0.003 0.01 0.03 0.1 0.3 1 3 10 100"),
             "max_iterations": NumberBox(form, tr("Iterations"), "10 100 1000 10000 100000"),
             "weight_decay": NumberBox(form, tr("Weight decay"), "0 0.0001 0.001 0.01 0.1"),
         }
-        self.settings: dict[str, Dropdown | NumberBox] = {"optimizer": Dropdown(form, optimizers), **boxes}
-        titles = [tr("Optimiser"), *(box.title for box in boxes.values())]
-        for place, (title, box) in enumerate(zip(titles, self.settings.values(), strict=True)):
+        for place, box in enumerate(self.settings.values()):
             row, column = divmod(2 * place, 4)
-            ttk.Label(form, text=title).grid(row=row, column=column, sticky=tk.W, padx=em(0.3))
+            ttk.Label(form, text=box.title).grid(row=row, column=column, sticky=tk.W, padx=em(0.3))
             box.grid(row=row, column=column + 1, sticky=tk.EW, pady=em(0.15))
         form.columnconfigure(1, weight=3)
         form.columnconfigure(3, weight=2)

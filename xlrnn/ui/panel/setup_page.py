@@ -13,7 +13,7 @@ from xlrnn.messages import tr
 from xlrnn.ui.panel.cells_row import CellsRow, selected_areas
 from xlrnn.ui.panel.draft import CASE_ROLES, ROLES, Draft, read_snapshot
 from xlrnn.ui.panel.page import Page
-from xlrnn.ui.panel.widgets import NumberBox, Scrolled, button_row, em, enable, paragraph
+from xlrnn.ui.panel.widgets import NumberBox, Scrolled, add_to_form, button_row, em, paragraph
 
 if TYPE_CHECKING:
     from xlrnn.ui.panel.window import Panel
@@ -26,10 +26,10 @@ class SetupPage(Page):
         self._edited = False
         self._waiting_button: str | None = None  # to be clicked once the setup is saved, unless the page is left
         self.bind("<Unmap>", lambda _: setattr(self, "_waiting_button", None))
-        self._buttons = button_row(
+        self.buttons = button_row(
             self.footer, {"save": tr("Use this setup"), "revert": tr("Discard changes")}, self._clicked
         )
-        self._buttons["save"].configure(style="Main.TButton")
+        self.buttons["save"].configure(style="Main.TButton")
         self._scrolled = scrolled = Scrolled(self)
         scrolled.pack(fill="both", expand=True)
         self._form = scrolled.inside
@@ -37,10 +37,10 @@ class SetupPage(Page):
 
         self._add_roles("weights", "loss")
         self._maximize = tk.BooleanVar(self)
-        self._add(ttk.Checkbutton(self._form, text=tr("Make it large, not small"), variable=self._maximize))
+        add_to_form(ttk.Checkbutton(self._form, text=tr("Make it large, not small"), variable=self._maximize))
         self._add_roles("accuracy")
         self._goal = NumberBox(self._form, tr("Goal"), "100% 95% 90%")
-        self._add(self._goal, self._goal.title)
+        add_to_form(self._goal, self._goal.title)
         self._add_roles("learning_rate")
         self._add_heading(tr("Test data: shown, and never learnt from"))
         self._add_roles("test_loss", "test_accuracy")
@@ -48,7 +48,7 @@ class SetupPage(Page):
         self._numbers = {name: tk.StringVar(self) for name in CASE_ROLES}
         for name, typed in self._numbers.items():
             self._add_roles(name)
-            self._add(ttk.Entry(self._form, textvariable=typed, width=1), note=tr("or as 1..150"))
+            add_to_form(ttk.Entry(self._form, textvariable=typed, width=1), note=tr("or as 1..150"))
         self._add_roles("into")
         self._add_heading(tr("Loop: your own formulas update the weights"))
         self._add_roles("copy", "paste", "loop_accuracy")
@@ -71,7 +71,9 @@ class SetupPage(Page):
         self.panel.tabs.select(self)
         goal = self._goal.value()
         is_given = goal is not None
-        if goal == 1 and self._goal.get().strip().endswith(("%", "％")):
+        if self._goal.get() == _goal_text(self.draft):  # a stored 1 looks like 100%, but may be one error
+            goal, is_given = self.draft.goal, self.draft.goal_is_given
+        elif goal == 1 and self._goal.get().strip().endswith(("%", "％")):
             goal = None  # 100% of a count of errors is not 1
         numbers = {name: _numbers(name, typed.get()) for name, typed in self._numbers.items() if typed.get().strip()}
         draft = replace(self.draft, numbers=numbers, goal=goal, goal_is_given=is_given, maximize=self._maximize.get())
@@ -85,9 +87,8 @@ class SetupPage(Page):
 
         self.ask(draft.save, saved)
 
-    def update_buttons(self) -> None:
-        enable(self._buttons["save"], self.draft)
-        enable(self._buttons["revert"], self.has_changes)
+    def is_enabled(self, button: str) -> bool:
+        return self.draft is not None if button == "save" else self.has_changes
 
     def _typed(self) -> list[object]:
         return [self._maximize.get(), self._goal.get(), *(typed.get() for typed in self._numbers.values())]
@@ -104,9 +105,7 @@ class SetupPage(Page):
 
     def _begin(self, draft: Draft) -> None:
         self._maximize.set(draft.maximize)
-        self._goal.show(draft.goal)
-        if draft.goal is None and draft.goal_is_given:
-            self._goal.set("100%")
+        self._goal.set(_goal_text(draft))
         for name, typed in self._numbers.items():
             numbers = draft.numbers.get(name)
             typed.set(f"{numbers[0]}..{numbers[-1]}" if numbers else "")
@@ -165,15 +164,14 @@ class SetupPage(Page):
             )
             self.rows[name].show([], str, "")
 
-    def _add(self, widget: ttk.Widget, title: str = "", note: str = "") -> None:
-        row = self._form.grid_size()[1]
-        ttk.Label(self._form, text=title).grid(row=row, column=0, sticky=tk.W)
-        ttk.Label(self._form, text=note, style="Hint.TLabel").grid(row=row, column=2, sticky=tk.W)
-        widget.grid(row=row, column=1, sticky=tk.EW, padx=(0, em(0.5)), pady=em(0.1))
-
     def _add_heading(self, text: str) -> None:
-        row = self._form.grid_size()[1]
-        paragraph(self._form, text, "Heading.TLabel").grid(row=row, columnspan=3, sticky=tk.EW, pady=(em(0.6), 0))
+        paragraph(self._form, text, "Heading.TLabel").grid(columnspan=3, sticky=tk.EW, pady=(em(0.6), 0))
+
+
+def _goal_text(draft: Draft) -> str:
+    if draft.goal is None:
+        return "100%" if draft.goal_is_given else tr("Automatic")
+    return f"{100 * draft.goal:.15g}%" if 0 < draft.goal <= 1 else f"{draft.goal:.15g}"
 
 
 def _numbers(role: str, typed: str) -> range:

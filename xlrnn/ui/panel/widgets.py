@@ -93,15 +93,23 @@ def button_row(parent: tk.Misc, buttons: Mapping[str, str], command: Callable[[s
     return made
 
 
+def add_to_form(widget: ttk.Widget, title: str = "", note: str = "") -> None:
+    """In the next row of its parent's grid, between the two texts."""
+    form, row = widget.master, widget.master.grid_size()[1]
+    ttk.Label(form, text=title).grid(row=row, column=0, sticky=tk.W, padx=(0, em(0.5)))
+    ttk.Label(form, text=note, style="Hint.TLabel").grid(row=row, column=2, sticky=tk.W)
+    widget.grid(row=row, column=1, sticky=tk.EW, padx=(0, em(0.5)), pady=em(0.1))
+
+
 class Dropdown(ttk.Combobox):
     """One of some values, each shown by its label. The first is chosen at the start."""
 
-    def __init__(self, parent: tk.Misc, labels: Mapping[Any, str]) -> None:
+    def __init__(self, parent: tk.Misc, title: str, labels: Mapping[Any, str]) -> None:
         super().__init__(parent, values=list(labels.values()), state="readonly", width=1)
-        self._keys = list(labels)
+        self.title, self._keys = title, list(labels)
         self.current(0)
 
-    def value(self) -> Any:
+    def value(self) -> object:
         return self._keys[self.current()]
 
 
@@ -112,9 +120,6 @@ class NumberBox(ttk.Combobox):
         super().__init__(parent, values=[tr("Automatic"), *usual.split()], width=1)
         self.title = title
         self.current(0)
-
-    def show(self, number: float | None) -> None:
-        self.set(tr("Automatic") if number is None else f"{number:.15g}")
 
     def value(self) -> float | None:
         typed = self.get().strip()

@@ -14,8 +14,7 @@ from xlrnn.book.live.hosts import Host
 from xlrnn.book.live.hosts.base import EditFlag
 from xlrnn.errors import XlrnnError
 from xlrnn.messages import tr
-from xlrnn.ui.addin.actions import failure, prepare, serve, still_working
-from xlrnn.ui.addin.click import Click, Reply
+from xlrnn.ui.addin.actions import Click, Reply, failure, prepare, serve, still_working
 from xlrnn.ui.addin.press import Press, take_later_presses
 from xlrnn.ui.addin.signals import Signals
 from xlrnn.ui.addin.worker import READING_SECONDS
@@ -56,13 +55,13 @@ class Panel:
         self.tabs.pack(fill="both", expand=True)
         self.setup_page, self.run_page = SetupPage(self), RunPage(self)
         self.check_page, self.new_page = CheckPage(self), NewNetworkPage(self)
-        self._pages = {
+        pages = {
             tr("Set up"): self.setup_page,
             tr("Run"): self.run_page,
             tr("Check"): self.check_page,
             tr("New network"): self.new_page,
         }
-        for title, page in self._pages.items():
+        for title, page in pages.items():
             self.tabs.add(page, text=title)
         self.tabs.bind("<<NotebookTabChanged>>", lambda _: self.front().shown())
         root.bind("<Enter>", lambda event: self.prepare() if event.widget is root else None)  # back from the sheet

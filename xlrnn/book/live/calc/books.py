@@ -65,7 +65,7 @@ class CalcBooks(base_classes.Books):
         if not _is_spreadsheet(document):
             if document:
                 document.close(True)
-            raise CalcError("IOException", tr("Calc cannot open it as a spreadsheet"))
+            raise CalcError(tr("Calc cannot open it as a spreadsheet"))
         document.calculateAll()  # Calc shows the values that the file saved, even a library's zeros
         document.setModified(False)
         return CalcBook(self.app, document)
@@ -128,13 +128,14 @@ class CalcBook(base_classes.Book):
             self.api.storeAsURL(*self._destination(Path(path or self.name + ".xlsx")))
 
     def save_copy(self, path: Path) -> None:
-        self.api.storeToURL(*self._destination(path))
+        """Waiting for the disk would take a fifth of the time."""
+        self.api.storeToURL(*self._destination(path, NoFileSync=True))
 
     def to_pdf(self, path: str, quality: str) -> None:
-        self.save_copy(Path(path))
+        self.api.storeToURL(*self._destination(Path(path)))
 
-    def _destination(self, path: Path) -> tuple[str, list[Any]]:
-        return path.absolute().as_uri(), self.bridge.properties(FilterName=_FILTERS[path.suffix.lower()])
+    def _destination(self, path: Path, **options: bool) -> tuple[str, list[Any]]:
+        return path.absolute().as_uri(), self.bridge.properties(FilterName=_FILTERS[path.suffix.lower()], **options)
 
 
 def _is_spreadsheet(component: Any) -> bool:

@@ -27,11 +27,7 @@ if sys.platform == "win32":
 
 
 class CalcError(Exception):
-    """Calc refused a call, or is gone. `kind` is the UNO exception's name."""
-
-    def __init__(self, kind: str, message: str) -> None:
-        super().__init__(f"{kind}: {message}")
-        self.kind = kind
+    """Calc refused a call, or is gone."""
 
 
 def office_environment() -> dict[str, str]:
@@ -104,7 +100,7 @@ class Bridge:
         if failure == "AttributeError":
             raise AttributeError(result)
         if failure:
-            raise CalcError(failure, result)
+            raise CalcError(f"{failure}: {result}")
         return result
 
     def _send(self, request: list[Any]) -> None:
@@ -114,7 +110,7 @@ class Bridge:
             self._process.stdin.write(line)
             self._process.stdin.flush()
         except (OSError, ValueError):
-            raise CalcError("DisposedException", tr("the connection is closed")) from None
+            raise CalcError(tr("the connection is closed")) from None
 
     def _receive(self) -> bytes:
         try:
@@ -123,7 +119,7 @@ class Bridge:
             line = b""
         if not line:
             self.close()
-            raise CalcError("DisposedException", tr("Calc does not answer"))
+            raise CalcError(tr("Calc does not answer"))
         return line
 
     def _revive(self, found: dict[str, Any]) -> Any:

@@ -1,10 +1,7 @@
 """The engine and its applications. The classes here and beside them fill in xlwings.base_classes."""
 
 import math
-import os
-import signal
 import subprocess
-import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -163,16 +160,6 @@ class CalcApp(base_classes.App):
         if self.process:
             with suppress(subprocess.TimeoutExpired):  # a text document with unsaved changes keeps it running
                 self.process.wait(10)
-
-    def kill(self) -> None:
-        """Ends only a Calc that we started."""
-        self.bridge.close()
-        if self.process and self.process.poll() is None:
-            if sys.platform == "win32":
-                subprocess.run(["taskkill", "/F", "/T", "/PID", str(self.process.pid)], capture_output=True)
-            else:
-                os.killpg(self.process.pid, signal.SIGKILL)
-            self.process.wait()
 
 
 engine = CalcEngine()

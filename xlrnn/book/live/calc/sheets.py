@@ -26,7 +26,7 @@ class CalcSheets(base_classes.Sheets):
     def __init__(self, book: Any) -> None:
         self._book, self.api = book, book.api.Sheets
         if self.api is None:
-            raise CalcError("DisposedException", tr("the workbook is closed"))
+            raise CalcError(tr("the workbook is closed"))
 
     @property
     def active(self) -> "CalcSheet":
@@ -90,7 +90,7 @@ class CalcSheet(base_classes.Sheet):
         cursor = self.api.createCursor()
         cursor.gotoStartOfUsedArea(False)
         cursor.gotoEndOfUsedArea(True)
-        return self.range(CalcRange(self, cursor).coords)
+        return CalcRange(self, cursor)
 
     def range(self, first: Any, last: Any = None) -> CalcRange:
         if last is not None:

@@ -60,9 +60,10 @@ class Host(ABC):
         """A workbook that is only copied from, unseen if the program can do that."""
         return self.open(self.app, path)
 
-    def open_with_macros(self, path: Path) -> xlwings.Book:
+    @staticmethod
+    def open_with_macros(app: xlwings.App, path: Path) -> xlwings.Book:
         """Only for an example that we have just written, whose macros are our own."""
-        return self.app.books.open(str(path))
+        return app.books.open(str(path))
 
     @contextmanager
     def scratch_folder(self) -> Iterator[Path]:
@@ -70,7 +71,7 @@ class Host(ABC):
         with tempfile.TemporaryDirectory(prefix="xlrnn-", dir=self._scratch_in, ignore_cleanup_errors=True) as folder:
             yield Path(folder)
 
-    def run_macro(self, name: str, *arguments: Any) -> Any:
+    def run_macro(self, name: str, *arguments: str) -> object:
         """One of the add-in's."""
         return self.app.macro(f"xlrnn.xlam!Xlrnn{name}")(*arguments)
 
@@ -131,14 +132,8 @@ class Host(ABC):
     def has_locked_structure(self) -> bool: ...
 
     @abstractmethod
-    def rounds_as_displayed(self) -> bool: ...
-
-    @abstractmethod
-    def counts_from_1904(self) -> bool: ...
-
-    @abstractmethod
-    def iterates(self) -> bool:
-        """Whether circular references are calculated."""
+    def read_options(self, snapshot: Snapshot) -> None:
+        """Sets its `precision_as_displayed`, `date1904` and `iterates`."""
 
     @abstractmethod
     def is_row_hidden(self, sheet: str, row: int) -> bool: ...
@@ -205,12 +200,12 @@ class Host(ABC):
 
     def extents(self, sheets: Iterable[str] | None = None) -> dict[str, str]:
         """The used range of each of these sheets, or of all. They are looked up anew, as one may have been renamed."""
-        tabs = self.book.sheets
+        self._sheets.clear()
         if sheets is None:
-            return {sheet.name: sheet.used_range.address for sheet in listed(tabs)}
-        return {name: tabs(name).used_range.address for name in sheets}
+            self._sheets = {sheet.name: sheet for sheet in listed(self.book.sheets)}
+        return {name: self.sheet(name).used_range.address for name in sheets or self._sheets}
 
-    def formula_texts(self, area: Area) -> Any:
+    def formula_texts(self, area: Area) -> object:
         """In any syntax: they are only compared with themselves."""
         return self.range(area).formula
 
@@ -227,7 +222,7 @@ class Host(ABC):
         except Refused:
             return False
 
-    def tables(self, sheet: str) -> list[Any]:
+    def tables(self, sheet: str) -> list[xlwings.main.Table]:
         return listed(self.sheet(sheet).tables)
 
     def write(self, area: Area, values: list[list[Value]]) -> None:
@@ -289,7 +284,7 @@ def _status(line: object) -> str:
     return f"{TITLE}: {line}"[:_LONGEST_STATUS]
 
 
-def _typed(value: Value) -> Any:
+def _typed(value: Value) -> float | str:
     """Excel reads what is written as if it were typed: "007" as a number, "=A1" as a formula, "#N/A" as an error."""
     if isinstance(value, str):
         return "'" + value

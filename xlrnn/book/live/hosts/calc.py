@@ -1,9 +1,8 @@
 """LibreOffice Calc, through our engine."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import xlwings
 
@@ -31,7 +30,7 @@ class Calc(Host):
         for book in app.books if app else ():
             if book.api.RuntimeUID == place.window:
                 return book
-        raise CalcError("DisposedException", tr("the workbook is closed"))
+        raise CalcError(tr("the workbook is closed"))
 
     @staticmethod
     def open(app: xlwings.App, path: Path) -> xlwings.Book:
@@ -40,16 +39,17 @@ class Calc(Host):
     def open_aside(self, path: Path) -> xlwings.Book:
         return xlwings.Book(impl=self.app.impl.books.open(str(path), Hidden=True))
 
-    def open_with_macros(self, path: Path) -> xlwings.Book:
-        return xlwings.Book(impl=self.app.impl.books.open(str(path), MacroExecutionMode=_RUN_MACROS))
+    @staticmethod
+    def open_with_macros(app: xlwings.App, path: Path) -> xlwings.Book:
+        return xlwings.Book(impl=app.impl.books.open(str(path), MacroExecutionMode=_RUN_MACROS))
 
-    def run_macro(self, name: str, *arguments: Any) -> Any:
+    def run_macro(self, name: str, *arguments: str) -> object:
         return self._run(f"xlrnn.Launcher.{name}?language=Basic&location=application", arguments)
 
     def run_own_macro(self, name: str) -> None:
         self._run(f"VBAProject.XlrnnButtons.{name}?language=Basic&location=document", ())
 
-    def _run(self, script: str, arguments: tuple[Any, ...]) -> Any:
+    def _run(self, script: str, arguments: tuple[str, ...]) -> object:
         with self.app.impl.bridge.on_main_thread():
             found = self.book.api.getScriptProvider().getScript(f"vnd.sun.star.script:{script}")
             return found.invoke(arguments, (), ())[0]
@@ -89,7 +89,7 @@ class Calc(Host):
         try:
             return super().sheet(name)
         except KeyError:
-            raise CalcError("NoSuchElementException", tr("there is no sheet {name}", name=name)) from None
+            raise CalcError(tr("there is no sheet {name}", name=name)) from None
 
     def values(self, area: Area) -> list[list[Value]]:
         return self.range(area).impl.plain_values()
@@ -106,14 +106,9 @@ class Calc(Host):
     def is_read_only(self) -> bool:
         return self.book.api.isReadonly()
 
-    def rounds_as_displayed(self) -> bool:
-        return self.book.api.CalcAsShown
-
-    def counts_from_1904(self) -> bool:
-        return self.book.api.NullDate.Year == 1904
-
-    def iterates(self) -> bool:
-        return self.book.api.IsIterationEnabled
+    def read_options(self, snapshot: Snapshot) -> None:
+        snapshot.precision_as_displayed = self.book.api.CalcAsShown
+        snapshot.date1904, snapshot.iterates = self.book.api.NullDate.Year == 1904, self.book.api.IsIterationEnabled
 
     def is_row_hidden(self, sheet: str, row: int) -> bool:
         return not self.sheet(sheet).api.Rows.getByIndex(row - 1).IsVisible
@@ -158,20 +153,10 @@ class Calc(Host):
     def is_manual(self) -> bool:
         return not self.book.api.isAutomaticCalculationEnabled()
 
-    def extents(self, sheets: Iterable[str] | None = None) -> dict[str, str]:
-        """In a third of the calls that used_range takes."""
-        tabs, extents = self.book.sheets.api, {}
-        for name in tabs.ElementNames if sheets is None else sheets:
-            cursor = tabs.getByName(name).createCursor()
-            cursor.gotoStartOfUsedArea(False)
-            cursor.gotoEndOfUsedArea(True)
-            extents[name] = cursor.AbsoluteName.rpartition(".")[2]
-        return extents
-
-    def formula_texts(self, area: Area) -> Any:
+    def formula_texts(self, area: Area) -> object:
         return self.range(area).api.getFormulaArray()
 
-    def tables(self, sheet: str) -> list[Any]:
+    def tables(self, sheet: str) -> list[xlwings.main.Table]:
         return []  # they come with the saved copy
 
     def write_pins(self, area: Area, formulas: Sequence[Formula]) -> None:

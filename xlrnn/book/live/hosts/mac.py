@@ -10,7 +10,7 @@ import xlwings
 from xlrnn.book.live.hosts.base import TITLE, Host, as_grid
 from xlrnn.book.live.place import OFFICE_FOLDER, BookPlace
 from xlrnn.formula.address import Area
-from xlrnn.formula.snapshot import Value
+from xlrnn.formula.snapshot import Snapshot, Value
 
 
 class MacExcel(Host):
@@ -55,17 +55,12 @@ class MacExcel(Host):
     def has_locked_structure(self) -> bool:
         return self.book.api.protect_structure.get()
 
-    def rounds_as_displayed(self) -> bool:
-        return self.book.api.precision_as_displayed.get()
+    def read_options(self, snapshot: Snapshot) -> None:
+        snapshot.precision_as_displayed = self.book.api.precision_as_displayed.get()
+        snapshot.date1904, snapshot.iterates = self.book.api.date_1904.get(), self.app.api.iteration.get()
 
     def is_filtered(self, sheet: str) -> bool:
         return self.sheet(sheet).api.filter_mode.get()
-
-    def counts_from_1904(self) -> bool:
-        return self.book.api.date_1904.get()
-
-    def iterates(self) -> bool:
-        return self.app.api.iteration.get()
 
     def is_row_hidden(self, sheet: str, row: int) -> bool:
         return self.sheet(sheet).api.rows[row].hidden.get()

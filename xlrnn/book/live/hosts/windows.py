@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
-from typing import Any
 
 import xlwings
 
@@ -18,7 +17,7 @@ from xlrnn.book.live.xlwings_internals import excel_with_window, sheet_from_com
 from xlrnn.errors import BadInput
 from xlrnn.formula.address import Area, quote_sheet
 from xlrnn.formula.blocks import array_area
-from xlrnn.formula.snapshot import CellError, Value
+from xlrnn.formula.snapshot import CellError, Snapshot, Value
 from xlrnn.messages import tr
 
 _COPY_EXTENSIONS = {51: ".xlsx", 52: ".xlsm", 53: ".xltm", 54: ".xltx", 61: ".xlsx"}  # by XlFileFormat
@@ -42,8 +41,10 @@ class WindowsExcel(Host):
         finally:
             app.api.AutomationSecurity = before
 
-    def open_with_macros(self, path: Path) -> xlwings.Book:
-        opened = WindowsExcel(patiently(lambda: Host.open_with_macros(self, path), path.name))
+    @staticmethod
+    def open_with_macros(app: xlwings.App, path: Path) -> xlwings.Book:
+        patiently(lambda: _load_addin(app), path.name)
+        opened = WindowsExcel(patiently(lambda: Host.open_with_macros(app, path), path.name))
         patiently(lambda: opened._find_functions(path), path.name)
         return opened.book
 
@@ -55,7 +56,7 @@ class WindowsExcel(Host):
                 if "RNN_" in formula.text and self.values(area.first.area) == [[CellError.NAME]]:
                     self.write_formula(area, formula)
 
-    def run_macro(self, name: str, *arguments: Any) -> Any:
+    def run_macro(self, name: str, *arguments: str) -> object:
         return patiently(lambda: self.app.api.Run(f"xlrnn.xlam!Xlrnn{name}", *arguments), self.title)
 
     def run_own_macro(self, name: str) -> None:
@@ -85,17 +86,12 @@ class WindowsExcel(Host):
     def has_locked_structure(self) -> bool:
         return self.book.api.ProtectStructure
 
-    def rounds_as_displayed(self) -> bool:
-        return self.book.api.PrecisionAsDisplayed
+    def read_options(self, snapshot: Snapshot) -> None:
+        snapshot.precision_as_displayed = self.book.api.PrecisionAsDisplayed
+        snapshot.date1904, snapshot.iterates = self.book.api.Date1904, self.app.api.Iteration
 
     def is_filtered(self, sheet: str) -> bool:
         return self.sheet(sheet).api.FilterMode
-
-    def counts_from_1904(self) -> bool:
-        return self.book.api.Date1904
-
-    def iterates(self) -> bool:
-        return self.app.api.Iteration
 
     def is_row_hidden(self, sheet: str, row: int) -> bool:
         return self.sheet(sheet).api.Rows(row).Hidden
@@ -139,5 +135,5 @@ def _load_addin(app: xlwings.App) -> None:
                 patiently(lambda: app.api.Workbooks.Open(addin), addin)
 
 
-def _value(item: Any) -> Value:
+def _value(item: Value | int) -> Value:
     return error_from_com(item) if type(item) is int else item  # numbers are always floats
