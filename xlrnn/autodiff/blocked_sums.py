@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from xlrnn.autodiff.instructions import FOLDED, SNAPPED, WIDTH, Frame, finite, snapped
+from xlrnn.autodiff.instructions import FOLDED, SNAPPED, WIDTH, Frame, finite, operand, snapped
 from xlrnn.autodiff.machine.jit import HAS_AVX512, helper, subroutine
 from xlrnn.autodiff.machine.lanes import add_products, load, multiply_add, store, zeros
 from xlrnn.autodiff.machine.pointers import Pointer
@@ -27,7 +27,7 @@ def block_forward(lines: Pointer, frame: Frame) -> None:
     for lane in range(0, WIDTH, _PASS):
         factor = first = second = third = fourth = zeros(registers, _PASS)
         for at in range(lines[0].b - lines[0].a):
-            factor = load(registers, a[at].left * WIDTH + lane, factor)
+            factor = operand(frame, a[at].left * WIDTH + lane, factor)
             first += factor * memory[a[at].right]
             second += factor * memory[b[at].right]
             third += factor * memory[c[at].right]
@@ -57,20 +57,20 @@ def block_backward(lines: Pointer, frame: Frame) -> None:
 
     No factor may be an error value, which would spoil even a gradient of 0.
     """
-    terms, registers, adjoints, adjoint_count, memory, _, _, folded = frame
+    terms, adjoints, memory, folded = frame.terms, frame.adjoints, frame.memory, frame.folded
     a, b, c, d = terms + lines[0].a, terms + lines[1].a, terms + lines[2].a, terms + lines[3].a
-    zero = zeros(registers, _PASS)
+    zero = zeros(adjoints, _PASS)
     for lane in range(0, WIDTH, _PASS):
         first, second = _take(adjoints + lane, lines[0], zero), _take(adjoints + lane, lines[1], zero)
         third, fourth = _take(adjoints + lane, lines[2], zero), _take(adjoints + lane, lines[3], zero)
         for at in range(lines[0].b - lines[0].a):
             place = a[at].left * WIDTH + lane
             weights = a[at].right, b[at].right, c[at].right, d[at].right
-            if place < adjoint_count:
+            if place < frame.adjoint_count:
                 share = multiply_add(first, memory[weights[0]], load(adjoints, place, zero))
                 share = multiply_add(third, memory[weights[2]], multiply_add(second, memory[weights[1]], share))
                 store(adjoints, place, multiply_add(fourth, memory[weights[3]], share))
-            factor = load(registers, place, zero)
+            factor = operand(frame, place, zero)
             _collect(folded, weights[0], first, factor)
             _collect(folded, weights[1], second, factor)
             _collect(folded, weights[2], third, factor)

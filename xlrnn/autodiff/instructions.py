@@ -1,10 +1,11 @@
 """What the kernel's sweeps read: instructions, the terms of their sums, and the frame that they work in."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from xlrnn.autodiff.machine.lanes import lanewise
+from xlrnn.autodiff.machine.jit import helper
+from xlrnn.autodiff.machine.lanes import lanewise, load
 from xlrnn.autodiff.machine.pointers import Pointer
 from xlrnn.autodiff.machine.vector import multiply_add
 from xlrnn.autodiff.primitives import snap
@@ -34,6 +35,13 @@ class Frame(NamedTuple):
     memory_adjoints: Pointer
     slots: int  # how many of those
     folded: Pointer  # FOLDED lanes for each weight
+    constants: Pointer  # where the registers would begin if those past `adjoint_count` lay with the others
+
+
+@helper
+def operand(frame: Frame, at: int, like: Any) -> Any:
+    """A tile's constants are read where they lie: copying them would not overlap with any arithmetic."""
+    return load(frame.registers if at < frame.adjoint_count else frame.constants, at, like)
 
 
 snapped = lanewise(snap)

@@ -21,7 +21,7 @@ STEP = np.dtype(
             *("first_back", "stop_back"),
             "count",  # of inputs, outputs, steps, tiles, or the memory slots to merge; for HELP, the thread's seat
             "links",  # where its memory slots are listed
-            *("constants", "columns"),  # where its tiles' constants stand, and how many registers they fill
+            *("constants", "columns"),  # where its tiles' constants stand, and how many registers they stand for
             *("gathers", "exports", "exported"),  # registers from memory; registers to memory, and their first slot
             "active",  # registers that have adjoints
             "folded",  # inputs whose gradients its blocked sums collect
@@ -51,15 +51,15 @@ LAYOUT = np.dtype(
 @helper
 def _run_tiles(step: np.record, layout: np.record, seat: int) -> None:
     """Each tile goes forward and straight back, while its registers are still in the cache."""
-    code, memory = pointer(layout.code, INSTRUCTION), pointer(layout.memory, np.float64)
+    code, terms = pointer(layout.code, INSTRUCTION), pointer(layout.terms, TERM)
+    memory = pointer(layout.memory, np.float64)
     registers = pointer(layout.registers, np.float64) + seat * layout.seat_size
     adjoints = pointer(layout.register_adjoints, np.float64) + seat * layout.seat_size
     folded = pointer(layout.folded, np.float64) + seat * layout.seat_size
     partial = pointer(layout.adjoints, np.float64) + (1 + step.chunk) * layout.slots
     seeds = pointer(layout.guesses if step.guessed else layout.adjoints, np.float64)
     gathered, active, columns, exports = step.gathers * WIDTH, step.active * WIDTH, step.columns * WIDTH, step.exports
-    frame = Frame(pointer(layout.terms, TERM), registers, adjoints, active, memory, partial, layout.slots, folded)
-    zero, narrow = zeros(registers, WIDTH), zeros(registers, FOLDED)
+    zero = zeros(registers, WIDTH)
 
     for register in range(step.active):
         store(adjoints, register * WIDTH, zero)
@@ -73,9 +73,8 @@ def _run_tiles(step: np.record, layout: np.record, seat: int) -> None:
         links = pointer(layout.links, np.int32) + (step.links + tile * (exports + gathered))
         for at in range(gathered):
             registers[at] = memory[links[exports + at]]
-        constants = pointer(layout.tile_constants, np.float64) + (step.constants + tile * columns)
-        for column in range(step.columns):
-            store(registers, active + column * WIDTH, load(constants, column * WIDTH, zero))
+        constants = pointer(layout.tile_constants, np.float64) + (step.constants + tile * columns - active)
+        frame = Frame(terms, registers, adjoints, active, memory, partial, layout.slots, folded, constants)
         forward(code, step.first, step.stop, frame, zero)
         for export in range(exports):
             store(memory, exported + export * WIDTH, load(registers, links[export] * WIDTH, zero))
@@ -87,8 +86,10 @@ def _run_tiles(step: np.record, layout: np.record, seat: int) -> None:
                 partial[links[exports + at]] += adjoints[at]
                 adjoints[at] = 0.0
     for slot in range(step.folded):
-        partial[slot] += total(load(folded, slot * FOLDED, narrow))
-        store(folded, slot * FOLDED, narrow)
+        lanes = folded + slot * FOLDED
+        partial[slot] += (lanes[0] + lanes[2]) + (lanes[1] + lanes[3])
+    for at in range(step.folded * FOLDED):
+        folded[at] = 0.0
 
 
 @subroutine
@@ -144,7 +145,7 @@ def run_program(
     layout, board = pointer(layout_address, LAYOUT)[0], pointer(board_address, np.int64)
     code, slots = pointer(layout.code, INSTRUCTION), layout.slots
     memory, adjoints = pointer(layout.memory, np.float64), pointer(layout.adjoints, np.float64)
-    frame = Frame(pointer(layout.terms, TERM), memory, adjoints, slots, memory, adjoints, slots, adjoints)
+    frame = Frame(pointer(layout.terms, TERM), memory, adjoints, slots, memory, adjoints, slots, adjoints, memory)
     held, one = True, zeros(memory, 1)
     for row in range(len(inputs)):
         for place in range(len(steps)):

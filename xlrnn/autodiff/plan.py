@@ -26,11 +26,15 @@ class Plan:
         self._seed = {"action": kernel.SEED, "links": listed, "count": differentiated}
         self._stages: list[tuple[Fields, list[Fields], range]] = []
         self.work, self.lanes = 0.0, 0
+        self._nodes, self._work_in_one_lane = 0, 0.0
         self.cases: list[np.ndarray] = []  # the lanes that hold a row
 
     def add_stage(self, singles: np.ndarray, groups: Sequence[tuple[Fields, np.ndarray]], exported: range) -> None:
         """Each group comes with its members. Chunks depend on the graph alone, so threads change no sum."""
-        self.work += costs.OUTSIDE_LANES * _cost(self._assembly.tables, singles)
+        singles_cost = _cost(self._assembly.tables, singles)
+        self.work += costs.OUTSIDE_LANES * singles_cost
+        self._nodes += len(singles) + sum(members.size for _, members in groups)
+        self._work_in_one_lane += singles_cost
         tile_costs = [WIDTH * _cost(self._assembly.tables, members[0]) for _, members in groups]
         work = sum(fields["count"] * cost for (fields, _), cost in zip(groups, tile_costs, strict=True))
         count = _MOST_CHUNKS if work > costs.GRAPH_THREAD else 1
@@ -44,6 +48,7 @@ class Plan:
                 steps.append(_some_tiles(fields | {"cases": self.lanes, "chunk": chunk}, first, tiles))
             self.cases.append(self.lanes + np.arange(len(members)))
             self.lanes += fields["count"] * WIDTH
+            self._work_in_one_lane += len(members) * cost / WIDTH
             done += fields["count"] * cost
         self.work += work
         self._stages.append((self._assembly.singles(singles), steps, exported))
@@ -55,12 +60,17 @@ class Plan:
         # The rows' own numbers, which may be changed in place, and the input node that each line multiplies, or -1.
         self.data, self.multiplied = self.arrays[2].reshape(-1, WIDTH), assembly.multiplied.joined()
         tiles = [step for _, steps, _ in self._stages for step in steps]
-        sizes = [max((step["active"] + step["columns"]) * WIDTH, step["folded"] * FOLDED) for step in tiles]
+        sizes = [max(step["active"] * WIDTH, step["folded"] * FOLDED) for step in tiles]
         self.seat_size = -(-max(sizes, default=0) // WIDTH) * WIDTH  # room for one thread's registers
         self.chunks = max((step["chunk"] + 1 for step in tiles), default=0)
         self.exports = [exported for _, steps, exported in self._stages if steps]
         del self._assembly  # its views would keep the graph from growing
         return self
+
+    @property
+    def restart_work(self) -> float:
+        """For one restart, if restarts filled the lanes in place of rows."""
+        return self._work_in_one_lane * (1.0 if self._nodes < _NODES_IN_CACHE else costs.OUT_OF_CACHE)
 
     def values_only(self) -> np.ndarray:
         return schedule(self._forward(None))
@@ -163,9 +173,3 @@ def plan_lanes(tables: Tables, shared: np.ndarray, own: np.ndarray, outputs: np.
 def plan_restarts(tables: Tables, inputs: np.ndarray, outputs: np.ndarray) -> Plan:
     """Each lane has a set of weights of its own."""
     return plan_lanes(tables, inputs[:0], inputs, outputs)
-
-
-def restarts_work(tables: Tables, outputs: np.ndarray) -> float:
-    """For one restart, if they filled the lanes."""
-    nodes = working_nodes(tables, wanted_nodes(tables, outputs, outputs[:0]))
-    return _cost(tables, nodes) * (1.0 if len(nodes) < _NODES_IN_CACHE else costs.OUT_OF_CACHE)

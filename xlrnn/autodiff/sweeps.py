@@ -9,7 +9,7 @@ import numpy as np
 
 from xlrnn.autodiff.blocked_sums import block_backward, block_forward
 from xlrnn.autodiff.dispatch import slopes_of, special_slopes, special_value, value_of
-from xlrnn.autodiff.instructions import BLOCK, BLOCKED_SUM, SNAPPED, WEIGHTED_SUM, Frame, finite, snapped
+from xlrnn.autodiff.instructions import BLOCK, BLOCKED_SUM, SNAPPED, WEIGHTED_SUM, Frame, finite, operand, snapped
 from xlrnn.autodiff.machine.jit import helper, subroutine
 from xlrnn.autodiff.machine.lanes import lane_count, lanewise, load, store, total, zeros
 from xlrnn.autodiff.machine.pointers import Pointer
@@ -21,12 +21,12 @@ _scaled = lanewise(lambda gradient, slope: np.where(gradient != 0.0, gradient * 
 
 
 @subroutine
-def _special_forward(line: np.record, registers: Pointer, width: int) -> None:
-    one = zeros(registers, 1)
+def _special_forward(line: np.record, frame: Frame, width: int) -> None:
+    one = zeros(frame.registers, 1)
     for lane in range(width):
-        a, b = load(registers, line.a * width + lane, one), load(registers, line.b * width + lane, one)
-        (result,) = special_value(line.operation, a, b, load(registers, line.c * width + lane, one))
-        store(registers, line.target * width + lane, result)
+        a, b = operand(frame, line.a * width + lane, one), operand(frame, line.b * width + lane, one)
+        (result,) = special_value(line.operation, a, b, operand(frame, line.c * width + lane, one))
+        store(frame.registers, line.target * width + lane, result)
 
 
 @subroutine
@@ -42,18 +42,18 @@ def forward(code: Pointer, first: int, stop: int, frame: Frame, zero: Any) -> No
         result = term = zero
         if line.operation == WEIGHTED_SUM:
             for at in range(line.a, line.b):
-                term = load(registers, terms[at].left * width, zero) * memory[terms[at].right]
+                term = operand(frame, terms[at].left * width, zero) * memory[terms[at].right]
                 result += term  # not fused, so that it rounds as the spreadsheet does
         elif line.operation == SUM:
             for at in range(line.a, line.b):
-                term = load(registers, terms[at].left * width, zero) * load(registers, terms[at].right * width, zero)
+                term = operand(frame, terms[at].left * width, zero) * operand(frame, terms[at].right * width, zero)
                 result += term
         elif line.operation >= FIRST_SPECIAL:
-            _special_forward(line, registers, width)
+            _special_forward(line, frame, width)
             result = load(registers, line.target * width, zero)
         else:
-            a, b = load(registers, line.a * width, zero), load(registers, line.b * width, zero)
-            (result,) = value_of(line.operation, a, b, load(registers, line.c * width, zero))
+            a, b = operand(frame, line.a * width, zero), operand(frame, line.b * width, zero)
+            (result,) = value_of(line.operation, a, b, operand(frame, line.c * width, zero))
         if line.marks & SNAPPED:
             result = snapped(result, term)
         store(registers, line.target * width, finite(result))
@@ -80,16 +80,15 @@ def _pass_back(line: np.record, frame: Frame, width: int, lane: int, gradient: A
 def _special_backward(line: np.record, frame: Frame, width: int) -> None:
     one = zeros(frame.registers, 1)
     for lane in range(width):
-        registers = frame.registers + lane
-        a, b = load(registers, line.a * width, one), load(registers, line.b * width, one)
-        c, result = load(registers, line.c * width, one), load(registers, line.target * width, one)
+        a, b = operand(frame, line.a * width + lane, one), operand(frame, line.b * width + lane, one)
+        c, result = operand(frame, line.c * width + lane, one), operand(frame, line.target * width + lane, one)
         gradient = load(frame.adjoints, line.target * width + lane, one)
         _pass_back(line, frame, width, lane, gradient, special_slopes(line.operation, result, a, b, c))
 
 
 @subroutine
 def backward(code: Pointer, first: int, stop: int, frame: Frame, zero: Any) -> None:
-    terms, registers, adjoints, _, memory, memory_adjoints, slots, _ = frame
+    terms, registers, adjoints, memory = frame.terms, frame.registers, frame.adjoints, frame.memory
     width, place, unblocked_until = lane_count(zero), first, first
     while place < stop:
         line = code[place]
@@ -109,15 +108,15 @@ def backward(code: Pointer, first: int, stop: int, frame: Frame, zero: Any) -> N
             for at in range(line.a, line.b):
                 factor, weight = terms[at].left * width, terms[at].right
                 _add_adjoint(frame, factor, gradient, zero + memory[weight])
-                if weight < slots:
-                    memory_adjoints[weight] += total(_scaled(gradient, load(registers, factor, zero)))
+                if weight < frame.slots:
+                    frame.memory_adjoints[weight] += total(_scaled(gradient, operand(frame, factor, zero)))
         elif line.operation == SUM:
             for at in range(line.a, line.b):
                 left, right = terms[at].left * width, terms[at].right * width
-                _add_adjoint(frame, left, gradient, load(registers, right, zero))
-                _add_adjoint(frame, right, gradient, load(registers, left, zero))
+                _add_adjoint(frame, left, gradient, operand(frame, right, zero))
+                _add_adjoint(frame, right, gradient, operand(frame, left, zero))
         elif line.operation < FIRST_SPECIAL_SLOPE:
-            a, b = load(registers, line.a * width, zero), load(registers, line.b * width, zero)
-            c, result = load(registers, line.c * width, zero), load(registers, target, zero)
+            a, b = operand(frame, line.a * width, zero), operand(frame, line.b * width, zero)
+            c, result = operand(frame, line.c * width, zero), load(registers, target, zero)
             _pass_back(line, frame, width, 0, gradient, slopes_of(line.operation, result, a, b, c))
         place += 1

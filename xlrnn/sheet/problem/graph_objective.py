@@ -9,7 +9,7 @@ from xlrnn.autodiff import primitives as p
 from xlrnn.autodiff.graph import Graph
 from xlrnn.autodiff.instructions import WIDTH
 from xlrnn.autodiff.intervals import Intervals
-from xlrnn.autodiff.plan import plan_restarts, plan_rows, restarts_work
+from xlrnn.autodiff.plan import plan_restarts, plan_rows
 from xlrnn.autodiff.quantity import Node, Quantity, recorded
 from xlrnn.autodiff.relax import margin_loss, surrogate_loss
 from xlrnn.autodiff.rows import SLOPE, wanted_nodes
@@ -61,7 +61,8 @@ class GraphObjective(Objective):
         self._rows.fuse(self._with_settings(self.random_weights(np.random.default_rng(0), 6) / 4))
 
         self._fewest_for_lanes = np.inf
-        if (work := restarts_work(graph.tables(), self._outputs)) < min(self.work, _LARGEST_FOR_RESTART_LANES):
+        work = self._rows.plan.restart_work
+        if work < min(self.work, _LARGEST_FOR_RESTART_LANES):
             self._fewest_for_lanes = WIDTH * work / self.work
             if self._fewest_for_lanes < WIDTH / 2:
                 self.lanes = WIDTH
