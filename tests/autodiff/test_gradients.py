@@ -162,3 +162,13 @@ def test_any_number_of_threads_gives_the_same_weights(monkeypatch):
             problem.solve(problem.start, Settings(max_iterations=20, restarts=3), None, None).weights.tolist()
         )
     assert results[0] == results[1] == results[2] != problem.start.tolist()
+
+
+def test_rows_are_found_alike_when_their_hashes_outgrow_the_first_table(monkeypatch):
+    network = hand_built.recurrent(40)
+    weights = objective_of(network).random_weights(np.random.default_rng(0), 1)
+    roomy = objective_of(network)
+    monkeypatch.setattr("xlrnn.autodiff.rows._FIRST_TABLE_SIZE", 2)
+    cramped = objective_of(network)
+    assert cramped.cases == roomy.cases == 40
+    np.testing.assert_array_equal(cramped.evaluate(weights).gradient, roomy.evaluate(weights).gradient)

@@ -18,7 +18,9 @@ FEWEST_ROWS = 4
 VALUE, SLOPE, SHARED = 1, 2, 4  # what is wanted of a node: its value, its gradient, its value outside its own row
 IN_A_ROW = 8  # so the rows that read it later may each read another one
 SLOPED = sloped_operands()
+_FLAT_OPERANDS = np.where(SLOPED.any(axis=1), SLOPED.argmax(axis=1), 3)  # they come first
 _HASH_ENTRY = np.dtype([("key", np.int64), ("count", np.int64)])
+_FIRST_TABLE_SIZE = 2**12  # however many rows there are, they have few hashes
 
 
 class Stage(NamedTuple):
@@ -43,7 +45,7 @@ def wanted_nodes(tables: Tables, outputs: np.ndarray, differentiated: np.ndarray
     wanted = np.zeros(len(tables.operations), np.uint8)
     wanted[outputs] = VALUE | SHARED
     wanted[differentiated] |= SLOPE
-    _spread_wants(tables, SLOPED, wanted)
+    _spread_wants(tables, _FLAT_OPERANDS, wanted)
     return wanted
 
 
@@ -64,13 +66,14 @@ def find_stages(tables: Tables, wanted: np.ndarray) -> list[Stage]:
     nodes, count = working_nodes(tables, wanted), len(wanted)
     depths, leaders, places, sizes = np.zeros((4, count), np.int32)
     signatures = np.zeros(count, np.int64)
-    repeats = np.zeros(2 ** (2 * len(nodes)).bit_length(), _HASH_ENTRY)
-    _find_rows(tables, nodes, wanted, repeats, _Rows(np.arange(count), depths, leaders, places, sizes, signatures))
+    found, table_size = _Rows(np.arange(count), depths, leaders, places, sizes, signatures), _FIRST_TABLE_SIZE
+    while not _find_rows(tables, nodes, wanted, np.zeros(table_size, _HASH_ENTRY), found):
+        table_size *= 8
 
     in_rows = nodes[depths[nodes] % 2 == 1]
     heads = in_rows[leaders[in_rows] == in_rows]
     heads = heads[np.lexsort((signatures[heads], depths[heads]))]
-    first_places = np.zeros(count, np.int64)
+    first_places = np.zeros(count, np.int32)
     first_places[heads] = np.cumsum(sizes[heads]) - sizes[heads]
     wanted[in_rows] |= IN_A_ROW
     lined_up = np.empty(len(in_rows), np.int64)
@@ -94,15 +97,17 @@ def find_stages(tables: Tables, wanted: np.ndarray) -> list[Stage]:
 
 
 @kernel
-def _spread_wants(tables: Tables, sloped: np.ndarray, wanted: np.ndarray) -> None:
+def _spread_wants(tables: Tables, flat_operands: np.ndarray, wants: np.ndarray) -> None:
     operations, starts, sources, _ = pointers_to(tables)
-    for node in range(len(wanted) - 1, -1, -1):
-        wants = wanted[node]
-        for at in range(starts[node], starts[node + 1] if wants else 0):
+    (wanted,) = pointers_to((wants,))
+    for node in range(len(wants) - 1, -1, -1):
+        if not wanted[node]:
+            continue
+        first, slope = starts[node], wanted[node] & SLOPE
+        first_sloped = first + flat_operands[operations[node]]
+        for at in range(first, starts[node + 1]):
             if sources[at] >= 0:
-                place = at - starts[node]
-                flows = sloped[operations[node], place if place < 2 else 2]
-                wanted[sources[at]] |= VALUE | (wants & SLOPE if flows else 0)
+                wanted[sources[at]] |= VALUE | (slope if at >= first_sloped else 0)
 
 
 @kernel
@@ -115,19 +120,25 @@ def _spread_dependence(tables: Tables, reached: np.ndarray) -> None:
 
 
 @kernel
-def _find_rows(tables: Tables, nodes: np.ndarray, wanted: np.ndarray, repeats: np.ndarray, found: _Rows) -> None:
-    """`repeats` is an empty hash table, whose size is a power of two."""
+def _find_rows(tables: Tables, nodes: np.ndarray, wanted: np.ndarray, repeats: np.ndarray, found: _Rows) -> bool:
+    """`repeats` is an empty hash table, whose size is a power of two. Returns whether it was large enough."""
     graph, rows, (wants,) = pointers_to(tables), pointers_to(found), pointers_to((wanted,))
+    room = len(repeats) // 2
     for node in nodes:
         rows.hashes[node] = key = _hash(graph, rows, node)
         entry = _entry(repeats, key)
-        entry.key = key
+        if entry.count == 0:
+            entry.key = key
+            room -= 1
+            if room == 0:
+                return False
         entry.count += 1
     for node in nodes:
         _join_row(graph, rows, wants, node, _entry(repeats, rows.hashes[node]).count >= FEWEST_ROWS)
     for node in nodes:
         if rows.depths[node] & 1:
             _sign_row(graph, rows, wants, node)
+    return True
 
 
 @helper

@@ -55,6 +55,7 @@ class CompiledProblem(SheetProblem):
     ) -> None:
         """`also_used` are the places of weights that only cases outside `model` reach."""
         self.setup, self.weights = setup, weights
+        self._wants: dict[tuple[int, ...], np.ndarray] = {}
         self.model = model = model or Compiled(with_right_sides(snapshot, setup), weights.cells)
         model.accuracies = [setup.accuracy]
         model.evaluator.values([cell for cell in (setup.loss, setup.accuracy) if cell])
@@ -345,7 +346,11 @@ class CompiledProblem(SheetProblem):
         return [value.ids for value in values if type(value) is Node]
 
     def _wanted(self, nodes: Sequence[int]) -> np.ndarray:
-        return wanted_nodes(self.model.graph.tables(), np.array(nodes, int), np.array(nodes, int))
+        """Of the nodes that the graph had when this was first asked: no later one lies behind these."""
+        outputs = np.array(nodes, int)
+        if tuple(nodes) not in self._wants:
+            self._wants[tuple(nodes)] = wanted_nodes(self.model.graph.tables(), outputs, outputs)
+        return self._wants[tuple(nodes)]
 
     def _lacks_a_slope(self, loss: int) -> bool:
         """Whether some weight reaches the loss only through steps."""
@@ -355,8 +360,9 @@ class CompiledProblem(SheetProblem):
     def _masked_errors(self, scores: list[int]) -> list[int]:
         """IFERROR can score a hopeless answer as perfect, so the search must not count on it."""
         wanted, tables = self._wanted(scores), self.model.graph.tables()
-        catching = np.isin(tables.operations, (primitives.IFERROR.code, primitives.ISERROR.code)) & (wanted > 0)
-        return tables.sources[tables.starts[:-1][catching]].tolist()
+        operations = tables.operations[: len(wanted)]
+        catching = np.isin(operations, (primitives.IFERROR.code, primitives.ISERROR.code)) & (wanted > 0)
+        return tables.sources[tables.starts[np.flatnonzero(catching)]].tolist()
 
     def _accuracy_rises(self) -> bool | None:
         """Which way a little training moves the accuracy."""
