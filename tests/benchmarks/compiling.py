@@ -20,6 +20,7 @@ from tests.support.calc import opened_copy, shared_calc
 from tests.support.workbooks import make_workbook, parts, rewrite
 
 ROWS = 10_205
+TURNS = 3  # each side's best counts
 SHARED_ROWS = 64  # Excel starts a shared formula anew after so many
 
 # A process of its own, so that its peak memory can be read. Imports are left out, as starting Calc is.
@@ -77,6 +78,7 @@ def in_excels_form(path, _sheets, share_all=False):
         return opening + b'<f t="shared" ref="%s" si="%d">%s</f>' % (cells, latest[column], text)
 
     xml = re.sub(rb'(<row r="\d+")[^>]*', rb'\1 spans="1:123"', re.sub(rb' s="0" t="n"| aca="false"', b"", whole[part]))
+    xml = re.sub(rb"<v>([^<]+)", lambda value: b"<v>%.17g" % float(value[1]), xml)  # Calc writes 15 digits
     path.write_bytes(path.with_stem("Calc").read_bytes())
     rewrite(path, {part: re.sub(rb'<c r="([A-Z]+)(\d+)"><f>([^<]*)</f>', respelt, xml)})
 
@@ -108,6 +110,7 @@ def rows():
             if not path.exists():
                 write(path, network.sheets)
             command = [sys.executable, "-c", OURS, path, network.weights]
-            seconds, kibibytes = min(json.loads(subprocess.check_output(command)) for _ in range(2))
+            turns = [(json.loads(subprocess.check_output(command)), opening_in_calc(path)) for _ in range(TURNS)]
+            (seconds, kibibytes), theirs = map(min, zip(*turns, strict=True))
             work = f"{network.formulas:,} formulas ({writer}), peak {kibibytes / 2**20:.2f} GiB"
-            yield Row(work, "Calc", min(opening_in_calc(path) for _ in range(2)), seconds, 2)
+            yield Row(work, "Calc", theirs, seconds, 2)

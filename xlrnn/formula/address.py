@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 MAX_ROW = 1_048_576
 MAX_COLUMN = 16_384
-ROW_BITS = 21
+# From a cell's position to that of the next across. With a power of two, a row's cells would collide in a dict.
+COLUMN_STEP = 3_393_263
 
 # Quotes are always allowed, and missing ones make Excel repair the file. So only the plainest names go without:
 # ASCII letters and digits, kana and kanji, not starting like a reference (A1, R6年度, C1_層) or being a keyword.
@@ -17,11 +18,11 @@ _BARE_SHEET = re.compile(rf"(?![A-Za-z]{{1,3}}[0-9]|(?i:R|C|RC|TRUE|FALSE)$)[{_L
 
 def position(row: int, column: int) -> int:
     """A cell's key in its sheet: one integer, because a million tuples are slow. Sorts column by column."""
-    return column << ROW_BITS | row
+    return column * COLUMN_STEP + row
 
 
 def row_and_column(key: int) -> tuple[int, int]:
-    return key & (1 << ROW_BITS) - 1, key >> ROW_BITS
+    return key % COLUMN_STEP, key // COLUMN_STEP
 
 
 @cache

@@ -1,22 +1,22 @@
 """Every cell's state during an evaluation, in flat arrays, so that a whole column can be read or set at once."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from enum import IntFlag
 from itertools import chain, compress, count, repeat
-from operator import attrgetter, is_not
+from operator import is_not
 from typing import Any
 
 import numpy as np
 
 from xlrnn.autodiff.graph import Graph
 from xlrnn.autodiff.quantity import Node, Varying
-from xlrnn.formula.address import ROW_BITS, Cell
+from xlrnn.formula.address import COLUMN_STEP, Cell, position, row_and_column
 from xlrnn.formula.snapshot import Formula, Snapshot
 from xlrnn.formula.values import Choice, Unknown, Unsupported
 from xlrnn.phases import tick
 
-_SHEET_BITS = ROW_BITS + 15
+_SHEET_BITS = 37  # above those of a position
 # Kinds of content. From BLANK on, a kind is an index into `Cells.objects`.
 PENDING, NUMBER, NODE, TRUTH_NODE, BLANK, FALSE, TRUE = range(7)
 
@@ -45,13 +45,20 @@ class Cells:
             tables = ((getattr(sheet, part), self.bases[name]) for name, sheet in snapshot.sheets.items())
             return np.concatenate([np.fromiter(table, np.int64, len(table)) + base for table, base in tables])
 
+        def contents_of(part: str) -> Iterator[Any]:
+            return chain.from_iterable(getattr(sheet, part).values() for sheet in snapshot.sheets.values())
+
         value_keys, formula_keys = keys_of("values"), keys_of("formulas")
-        formulas = list(chain.from_iterable(sheet.formulas.values() for sheet in snapshot.sheets.values()))
+        formulas = np.fromiter(contents_of("formulas"), object, len(formula_keys))
         changed_keys = np.array([self.bases[cell.sheet] + cell.position for cell in changes], np.int64)
-        with_arrays = compress(count(), map(attrgetter("array"), formulas))
-        arrays = {formula_keys.item(index): formulas[index] for index in with_arrays}
+        firsts, repeats = runs(formulas)
+        is_array = np.repeat([formula.array is not None for formula in firsts], repeats).astype(bool)
+        arrays = dict(zip(formula_keys[is_array].tolist(), formulas[is_array].tolist(), strict=True))
         member_keys, anchor_keys = _array_members(arrays, set(changed_keys.tolist()))
-        self.keys = distinct(np.concatenate([value_keys, formula_keys, member_keys, changed_keys, [2**62]]))
+        keys = value_keys, formula_keys, member_keys, changed_keys, [2**62]
+        # Asking for the index too makes NumPy merge the keys' long sorted runs, which is far quicker.
+        self.keys, _, slots = np.unique(np.concatenate(keys), return_index=True, return_inverse=True)
+        value_slots, formula_slots, members, changed_slots, _ = np.split(slots, np.cumsum([*map(len, keys[:-1])]))
         self._key_list = self.keys.data  # quicker than the array, for one key at a time
         self.empty = len(self.keys) - 1
         rows, columns = self.rows_and_columns(slice(self.empty))
@@ -59,31 +66,29 @@ class Cells:
 
         self.kinds, self.numbers = np.full(len(self.keys), BLANK, np.int32), np.zeros(len(self.keys))
         self.marks = np.zeros(len(self.keys), np.uint8)
-        values = list(chain.from_iterable(sheet.values.values() for sheet in snapshot.sheets.values()))
-        slots = self.slots(value_keys)
+        values = list(contents_of("values"))
         tick(len(self.keys))
-        self.kinds[slots] = NUMBER
+        self.kinds[value_slots] = NUMBER
         for index in compress(count(), map(is_not, map(type, values), repeat(float))):
-            self.kinds[slots.item(index)], values[index] = self._intern(values[index]), 0.0
-        self.numbers[slots] = np.fromiter(values, float, len(values))
+            self.kinds[value_slots.item(index)], values[index] = self._intern(values[index]), 0.0
+        self.numbers[value_slots] = np.fromiter(values, float, len(values))
         self.saved_kinds, self.saved_numbers = self.kinds.copy(), self.numbers.copy()
 
         self.formulas = np.empty(len(self.keys), object)
         self.anchors = np.arange(len(self.keys))  # the slot whose formula fills each slot
-        members, formula_slots = self.slots(member_keys), self.slots(formula_keys)
         self.anchors[members] = self.slots(anchor_keys)
         self.anchors[formula_slots] = formula_slots
-        self.formulas[formula_slots] = np.fromiter(formulas, object, len(formulas))
+        self.formulas[formula_slots] = formulas
         self.kinds[members] = self.kinds[formula_slots] = PENDING
         self.spills = self.slots(np.array([key for key, formula in arrays.items() if formula.spills], np.int64))
-        for slot, content in zip(self.slots(changed_keys).tolist(), changes.values(), strict=True):
+        for slot, content in zip(changed_slots.tolist(), changes.values(), strict=True):
             if isinstance(content, Formula):
                 self.formulas[slot], self.kinds[slot], self.marks[slot] = content, PENDING, Mark.CHANGED
             else:
                 self.put(slot, content, Mark.CHANGED)
 
     def slot(self, sheet: str, row: int, column: int) -> int:
-        return self.slot_of(self.bases[sheet] + (column << ROW_BITS | row))
+        return self.slot_of(self.bases[sheet] + position(row, column))
 
     def slot_of(self, key: int) -> int:
         slot = bisect_left(self._key_list, key)
@@ -98,15 +103,16 @@ class Cells:
         return np.where(self.keys[slots] == keys, slots, self.empty)
 
     def rows_and_columns(self, slots: Any) -> tuple[Any, Any]:
-        keys = self.keys[slots]
-        return keys & (1 << ROW_BITS) - 1, (keys & (1 << _SHEET_BITS) - 1) >> ROW_BITS
+        places = self.keys[slots] & (1 << _SHEET_BITS) - 1
+        columns = places // COLUMN_STEP
+        return places - columns * COLUMN_STEP, columns  # far quicker than NumPy's remainder
 
     def sheet_numbers(self, slots: Any) -> Any:
         return self.keys[slots] >> _SHEET_BITS
 
     def cell(self, slot: int) -> Cell:
         sheet, place = divmod(self._key_list[slot], 1 << _SHEET_BITS)
-        return Cell(self.sheet_names[sheet], place & (1 << ROW_BITS) - 1, place >> ROW_BITS)
+        return Cell(self.sheet_names[sheet], *row_and_column(place))
 
     def content(self, kind: int, number: Any) -> Any:
         """`number` is a float, or an array of them for cells of one kind."""
@@ -155,9 +161,16 @@ def distinct(integers: np.ndarray) -> np.ndarray:
     return integers[is_first]
 
 
+def runs(objects: np.ndarray) -> tuple[list[Any], np.ndarray]:
+    """Down a column, many cells may hold the very same formula. Gives one of each run, and the runs' lengths."""
+    addresses = np.frombuffer(objects.tobytes(), np.intp)
+    starts = np.flatnonzero(np.diff(addresses, prepend=0))
+    return objects[starts].tolist(), np.diff(starts, append=len(objects))
+
+
 def key_offsets(rows: int, columns: int) -> np.ndarray:
     """From a range's first cell to each of its cells, row by row."""
-    return (np.arange(rows)[:, None] + (np.arange(columns) << ROW_BITS)).ravel()
+    return (np.arange(rows)[:, None] + np.arange(columns) * COLUMN_STEP).ravel()
 
 
 def _array_members(arrays: dict[int, Formula], removed: set[int]) -> tuple[np.ndarray, np.ndarray]:

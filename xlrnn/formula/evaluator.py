@@ -15,7 +15,7 @@ from xlrnn.errors import BadInput
 from xlrnn.formula.address import MAX_COLUMN, MAX_ROW, Cell
 from xlrnn.formula.attempts import computed_result, result_or_stand_in, store
 from xlrnn.formula.blocks import array_area
-from xlrnn.formula.cells import NUMBER, PENDING, Cells, Mark, distinct, key_offsets
+from xlrnn.formula.cells import NUMBER, PENDING, Cells, Mark, distinct, key_offsets, runs
 from xlrnn.formula.coercion import reads_wide_digits
 from xlrnn.formula.entrywise import entry_of
 from xlrnn.formula.mentions import reachable, visit_mentioned
@@ -230,12 +230,9 @@ class Evaluator:
         anchors = anchors[self._shape_of[anchors] < 0]
         for group in _grouped(anchors, self.cells.sheet_numbers(anchors)) if len(anchors) else ():
             sheet = self.cells.cell(group.item(0)).sheet
-            formulas = self.cells.formulas[group]
-            # Down a column, many cells may hold the same object.
-            starts = np.flatnonzero(np.diff(np.fromiter(map(id, formulas), np.int64, len(group)), prepend=0))
-            numbers = self.shapes.numbers(sheet, formulas[starts].tolist())
-            self._shape_of[group] = np.repeat(numbers, np.diff(starts, append=len(group)))
-            tick(len(starts))
+            formulas, repeats = runs(self.cells.formulas[group])
+            self._shape_of[group] = np.repeat(self.shapes.numbers(sheet, formulas), repeats)
+            tick(len(formulas))
 
     def _depth_first(self, slots: np.ndarray) -> None:
         """For long chains, where each round would finish only a cell or two. Also finds circular references."""

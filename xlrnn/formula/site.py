@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from xlrnn.autodiff.quantity import Node, Split, Varying
-from xlrnn.formula.address import MAX_COLUMN, MAX_ROW, ROW_BITS, Area, Cell
+from xlrnn.formula.address import MAX_COLUMN, MAX_ROW, Area, Cell, position
 from xlrnn.formula.cells import FALSE, NUMBER, PENDING, TRUE, Cells, Mark, key_offsets
 from xlrnn.formula.coercion import one_index
 from xlrnn.formula.names import NameResolver
@@ -233,7 +233,7 @@ class Ref:
             raise
 
     def _keys(self, rows: int, columns: int) -> np.ndarray:
-        first = self.site.cells.bases[self.sheet] + (self.left << ROW_BITS) + self.top
+        first = self.site.cells.bases[self.sheet] + position(self.top, self.left)
         return np.add.outer(key_offsets(rows, columns), first)
 
     def _read_together(self, rows: int, columns: int) -> list[Any]:

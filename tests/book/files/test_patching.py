@@ -242,3 +242,11 @@ def test_hidden_protected_and_merged_cells_are_written_in_a_copy(awkward):
     sheet = openpyxl.load_workbook(trained, data_only=True)["S"]
     assert (sheet["D1"].value, sheet["A9"].value) == (5, 6)
     assert sheet.protection.sheet and sheet.row_dimensions[9].hidden
+
+
+def test_rows_of_new_numbers_are_written_exactly_beside_rows_whose_results_change_in_kind(tmp_path):
+    formulas = {"A2": "=A1/3", "B2": "=7", "C2": "=A1*1E+300", "A3": "=A1*1E-9", "B3": "=1/(A1-2)", "A4": "=A1>1"}
+    trained = write_cells(make_workbook(tmp_path / "rows.xlsx", {"S": {"A1": 1} | formulas}), {"S!A1": 2.0})
+    shown = [read_workbook(trained).value(cell(f"S!{address}")) for address in formulas]
+    assert shown == [2 / 3, 7.0, 2e300, 2 * 1e-9, CellError.DIV0, True]
+    assert_in_schema_order(trained)

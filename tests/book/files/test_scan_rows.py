@@ -5,7 +5,8 @@ import pytest
 from xlrnn.book.contents import own_formula
 from xlrnn.book.files.cells import CellReader
 from xlrnn.book.files.sheet_xml import SheetXml, cells_in
-from xlrnn.formula.address import MAX_ROW, Cell, row_and_column
+from xlrnn.formula.address import MAX_ROW, Cell, position, row_and_column
+from xlrnn.formula.snapshot import CellError
 
 # @ is the row, ~ the row above.
 CELLS = {
@@ -79,3 +80,27 @@ def test_shared_formulas_that_begin_anew_are_still_read_in_bulk(monkeypatch):
 def test_rows_past_the_last_are_refused():
     with pytest.raises(ValueError, match="no row"):
         read("><v>1</v>", range(MAX_ROW - 30, MAX_ROW + 2), chunk=200)
+
+
+@pytest.mark.parametrize(
+    ("spelt", "value"),
+    [
+        ("0.10000000000000001", 0.1),
+        ("2.2250738585072011E-308", 2.2250738585072011e-308),
+        ("9007199254740993", 9007199254740992.0),
+        ("123456789012345678901234567890", 1.2345678901234568e29),
+        ("+.5", 0.5),
+        ("007", 7.0),
+        ("INF", CellError.NUM),
+        ("1e999", CellError.NUM),
+    ],
+)
+def test_a_number_is_read_in_bulk_however_it_is_spelt(spelt, value):
+    values = read(f"><v>{spelt}</v>", range(1, 100), chunk=500).values
+    assert values[position(90, 2)] == value and type(values[position(90, 2)]) is type(value)
+
+
+@pytest.mark.parametrize("damaged", ["1,2", "true", "null", "[1]"])
+def test_what_is_no_number_is_not_read_as_one_in_bulk(damaged):
+    with pytest.raises(ValueError):
+        read("><v>1</v>", range(1, 100), {90: f"><v>{damaged}</v>"}, chunk=500)

@@ -7,6 +7,8 @@ from datetime import datetime, time
 from functools import cache, partial
 from xml.etree import ElementTree
 
+import msgspec
+
 from xlrnn.book.files.hidden_rows import hidden_rows
 from xlrnn.book.files.marked_formulas import MarkedFormulas
 from xlrnn.book.files.scan_rows import ColumnConverter, RowPattern, Unrepeatable
@@ -83,7 +85,7 @@ class CellReader:
                 column, key = columns[letters]
             except KeyError:
                 column, key = columns[letters] = _column_and_key(letters)
-            key |= row
+            key += row
             if marks:
                 if not text and marks in followers:
                     formulas[key] = followers[marks]
@@ -126,8 +128,11 @@ def _number(raw: bytes) -> Value:
 
 
 def _numbers(column: list[bytes]) -> Iterable[Value]:
-    numbers = list(map(float, column))
-    return numbers if math.isfinite(sum(numbers)) else map(_number, column)
+    """A JSON parser reads Excel's 17 digits five times as fast as `float`, and as exactly."""
+    try:
+        return msgspec.json.decode(b"[%b]" % b",".join(column), type=list[float])
+    except msgspec.DecodeError:  # such as .5 or INF
+        return map(_number, column)
 
 
 def _serial_number(raw: bytes, date1904: bool) -> float:

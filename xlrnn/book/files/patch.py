@@ -1,7 +1,6 @@
 """A workbook's file with cells changed, names defined and sheets added."""
 
 import posixpath
-from itertools import chain
 
 from lxml import etree
 
@@ -33,7 +32,7 @@ class WorkbookPatch(PackageEdit):
             part, xml = self.add_sheet(sheet, empty, "veryHidden"), SheetXml([empty])
         before = self._file.snapshot.sheets.get(sheet, Sheet(sheet))  # the Undo sheet is ours, and in order
         can_spill = bool(self.package.related(self.package.workbook_part, "sheetMetadata"))
-        self.replace(part, patch_sheet(xml, changes, chain(before.values, before.formulas), can_spill))
+        self.replace(part, patch_sheet(xml, changes, before, can_spill))
         # Charts, and cells that we cannot compute, then catch up when the file is opened.
         child(self.workbook, "calcPr", _WORKBOOK_ORDER).set("fullCalcOnLoad", "1")
 

@@ -3,22 +3,27 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
+
+import msgspec
 
 from xlrnn.book.files.sheet_xml import SheetXml, attributes, parse_range
 from xlrnn.book.files.text import escaped, is_on, with_entities
-from xlrnn.formula.address import Area, Cell, column_letters, column_number, position, row_and_column
+from xlrnn.formula.address import COLUMN_STEP, Area, Cell, column_letters, column_number, position, row_and_column
 from xlrnn.formula.blocks import array_area
-from xlrnn.formula.snapshot import CellError, Formula, Value
+from xlrnn.formula.snapshot import CellError, Formula, Sheet, Value
 
-_ROW_MASK = position(0, 1) - 1
 _ROW_TAG = re.compile(rb'<row r="(\d+)"[^>]*?(/?)>')
 # Groups: the whole, column, attributes, formula.
 _CELL = re.compile(rb'(<c r="([A-Z]++)\d++"([^>/]*+)(?:/>|>(<f[^>/]*+(?:/>|>[^<]*+</f>))?+.*?</c>))', re.DOTALL)
+# A formula that shows a number. Groups: all before that number, column, number.
+_NUMBER_SHOWN = re.compile(
+    rb'(<c r="([A-Z]++)\d++"(?: s="\d++")?+(?: t="n")?+><f[^>/]*+(?:/>|>[^<]*+</f>)<v>)([^<]*+)(?=</v></c>)'
+)
 _COLUMN = re.compile(rb"<(?:\w+:)?col\s([^>]*)>")
 _DIMENSION = re.compile(rb"<((?:\w+:)?dimension)\s[^>]*(?:/>|></\1>)")
 _SPANS = re.compile(rb' spans="[^"]*"')
@@ -34,9 +39,8 @@ class SheetChanges:
     shown: dict[int, Value] = field(default_factory=dict)  # formulas' results; None leaves it to the spreadsheet
 
 
-def patch_sheet(xml: SheetXml, changes: SheetChanges, filled: Iterable[int], can_spill: bool) -> Iterator[bytes]:
-    """`filled` are the positions of the cells that the sheet has."""
-    patcher = _Patcher(xml.head, changes, filled, can_spill)
+def patch_sheet(xml: SheetXml, changes: SheetChanges, before: Sheet, can_spill: bool) -> Iterator[bytes]:
+    patcher = _Patcher(xml.head, changes, before, can_spill)
     yield patcher.head
     for rows in xml.batches():
         yield b"".join(patcher.rows(rows))
@@ -45,14 +49,14 @@ def patch_sheet(xml: SheetXml, changes: SheetChanges, filled: Iterable[int], can
 
 
 class _Patcher:
-    def __init__(self, head: bytes, changes: SheetChanges, filled: Iterable[int], can_spill: bool) -> None:
+    def __init__(self, head: bytes, changes: SheetChanges, before: Sheet, can_spill: bool) -> None:
         self._contents, self._shown, self._can_spill = changes.contents, changes.shown, can_spill
         self._columns = [attributes(found) for found in _COLUMN.findall(head)]
         self._by_row: dict[int, list[int]] = defaultdict(list)
         for key in chain(changes.shown, changes.contents.keys() - changes.shown):
-            self._by_row[key & _ROW_MASK].append(key)
-        filled_rows = {key & _ROW_MASK for key in filled}  # these will come, if perhaps out of order
-        self._rows_to_come = sorted(self._by_row.keys() - filled_rows, reverse=True)
+            self._by_row[key % COLUMN_STEP].append(key)
+        self._rows_to_come = sorted(_empty_rows(before, self._by_row), reverse=True)
+        self._edited_rows = {key % COLUMN_STEP for key in changes.contents}
         self._written_rows: set[int] = set()
         self.head = _DIMENSION.sub(self._dimension, head)
 
@@ -91,7 +95,9 @@ class _Patcher:
 
     def _row(self, row: int, opening: bytes, inside: bytes) -> bytes:
         self._written_rows.add(row)
-        found = {_column_key(cell[1]) | row: cell for cell in _CELL.findall(inside)}
+        if quick := self._with_new_numbers(row, inside):
+            return opening + quick + b"</row>"
+        found = {_column_key(cell[1]) + row: cell for cell in _CELL.findall(inside)}
         cells, digits = {key: cell[0] for key, cell in found.items()}, b"%d" % row
         for key in self._by_row[row]:
             if key in found:
@@ -104,6 +110,21 @@ class _Patcher:
         if len(cells) > len(found):
             opening = _SPANS.sub(b"", opening)  # only a hint, and no longer true
         return b"".join([opening, *map(cells.__getitem__, sorted(cells)), b"</row>"])
+
+    def _with_new_numbers(self, row: int, inside: bytes) -> bytes | None:
+        """The usual row, in bulk: formulas that showed numbers show others. None if anything else changes."""
+        keys = self._by_row[row]
+        numbers = list(map(self._shown.get, keys))
+        if row in self._edited_rows or set(map(type, numbers)) != {float}:
+            return None
+        parts = _NUMBER_SHOWN.split(inside)
+        places, spelt = _places(b" ".join(parts[2::4])), msgspec.json.encode(numbers)
+        del parts[2::4]
+        for key, number in zip(keys, spelt[1:-1].split(b","), strict=True):
+            if key - row not in places or number == b"null":
+                return None
+            parts[3 * places[key - row] + 2] = number
+        return b"".join(parts)
 
     def _cell(self, key: int, reference: bytes, given: bytes, formula: bytes) -> bytes:
         is_edited = key in self._contents
@@ -125,9 +146,20 @@ class _Patcher:
         return b' s="%d"' % int(styles[0]) if styles else b""
 
 
+def _empty_rows(sheet: Sheet, changed: dict[int, list[int]]) -> set[int]:
+    """Among the changed ones. The others will come in the file, if perhaps out of order."""
+    rows = {row for row, (key, *_) in changed.items() if key not in sheet.formulas and key not in sheet.values}
+    return rows and rows - {key % COLUMN_STEP for key in chain(sheet.values, sheet.formulas)}
+
+
 @cache
 def _column_key(letters: bytes) -> int:
     return position(0, column_number(letters.decode()))
+
+
+@lru_cache(64)
+def _places(columns: bytes) -> dict[int, int]:
+    return {_column_key(letters): place for place, letters in enumerate(columns.split())}
 
 
 @cache
