@@ -6,13 +6,12 @@ from pathlib import Path
 from xlrnn.examples.parts.lesson import LEFT, TOP, Lesson
 from xlrnn.examples.parts.neurons import one_hot, sigmoid, softmax
 from xlrnn.messages import tr
-from xlrnn.sheet.setup.roles import Setup
 
 _BOXES = ["A", "B", "C"]
 _TRAINING, _TEST = 18, 6
 
 
-def build(path: Path) -> Setup:
+def build(path: Path) -> None:
     fillings = [[1, 0, 0], [0, 1, 0], [0, 0, 1], [0, 1, 1], [0, 0, 0], [1, 1, 1], [1, 1, 0], [1, 0, 1]]
     cases = list(product(fillings, range(len(_BOXES))))
     note = tr("Is there a ball (1) in the box that is asked about? The question is a query, and each box has a key.")
@@ -36,4 +35,4 @@ def build(path: Path) -> Setup:
     output = table.layer(tr("Output"), caption, sigmoid(into_output.weighted_sums(seen)))
 
     lesson.excerpt(TOP, LEFT, tr("Where it looks"), range(15), balls, asked, attention, seen, output, answer)
-    return lesson.finish(table.score_yes_or_no(output, answer), rate=1)
+    lesson.finish(table.score_yes_or_no(output, answer), rate=1)

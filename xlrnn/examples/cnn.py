@@ -9,14 +9,13 @@ from xlrnn.examples.parts.cases import ColumnGroup, Computed
 from xlrnn.examples.parts.lesson import LEFT, TOP, Lesson
 from xlrnn.examples.parts.neurons import WeightBlock, sigmoid, tanh
 from xlrnn.messages import tr
-from xlrnn.sheet.setup.roles import Setup
 
 _SIDE, _FILTER = 5, 3
 _PLACES = _SIDE - _FILTER + 1  # where a filter fits, along one side
 _TRAINING, _TEST = 40, 40
 
 
-def build(path: Path) -> Setup:
+def build(path: Path) -> None:
     note = tr("Is the bar upright (1) or lying down (0)? Each filter uses the same nine weights all over the picture.")
     lesson = Lesson(
         path, tr("A small CNN: the same weights, every place"), note, training=_TRAINING, test=_TEST, shown=1
@@ -52,7 +51,7 @@ def build(path: Path) -> Setup:
     output = table.layer(tr("Output"), caption, sigmoid(into_output.weighted_sums(pooled)))
 
     lesson.excerpt(TOP + 12, LEFT + 13, tr("For your drawing"), table.shown, pooled, output)
-    return lesson.finish(table.score_yes_or_no(output, answer), rate=2)
+    lesson.finish(table.score_yes_or_no(output, answer), rate=2)
 
 
 def _picture(draw: random.Random, upright: bool) -> list[list[int]]:

@@ -7,13 +7,12 @@ from xlrnn.examples.parts.cases import HEADINGS_ROW, Computed
 from xlrnn.examples.parts.lesson import LEFT, LOWER, RIGHT, TOP, Lesson
 from xlrnn.examples.parts.neurons import one_hot, softmax, tanh
 from xlrnn.messages import tr
-from xlrnn.sheet.setup.roles import Setup
 
 _HIDDEN = ["h1", "h2", "h3"]
 _WRITTEN = 4  # letters that the network adds to the one that it is given
 
 
-def build(path: Path) -> Setup:
+def build(path: Path) -> None:
     words = tr("TENT. NEST. SEEN.").split()
     alphabet = list(dict.fromkeys("".join(words)))
     steps = [(now, following, min(place, 1)) for word in words for place, (now, following) in enumerate(pairwise(word))]
@@ -45,4 +44,4 @@ def build(path: Path) -> Setup:
     lesson.excerpt(TOP, LEFT, tr("Letter by letter"), table.training, letter, hidden, pick, answer)
     lesson.picture(LOWER + 1, RIGHT + 1, [[pick.at(case) for case in table.shown]], scale=None)
     caption = tr("loss = sum of (probability − target)²; right if the pick is the answer")
-    return lesson.finish(table.score(chances, targets, f"{pick.cell()}={answer.cell()}", caption), rate=1)
+    lesson.finish(table.score(chances, targets, f"{pick.cell()}={answer.cell()}", caption), rate=1)

@@ -6,14 +6,13 @@ from pathlib import Path
 from xlrnn.examples.parts.lesson import LEFT, TOP, Lesson
 from xlrnn.examples.parts.neurons import sigmoid, tanh
 from xlrnn.messages import tr
-from xlrnn.sheet.setup.roles import Setup
 
 _SEQUENCE = 20
 _TRAINING, _TEST = 4 * _SEQUENCE, 4 * _SEQUENCE
 _MARKED_SHARE = 0.2
 
 
-def build(path: Path) -> Setup:
+def build(path: Path) -> None:
     draw, signals = random.Random(5), []
     answers: list[list[int]] = []
     for step in range(_TRAINING + _TEST):
@@ -44,4 +43,4 @@ def build(path: Path) -> Setup:
     output = table.layer(tr("Output"), tr("y = sigmoid(weights × h + bias)"), sigmoid(into_output.weighted_sums(state)))
 
     lesson.excerpt(TOP, LEFT, tr("The first steps"), range(16), inputs, gates, cell, state, output, answer)
-    return lesson.finish(table.score_yes_or_no(output, answer), rate=2)
+    lesson.finish(table.score_yes_or_no(output, answer), rate=2)

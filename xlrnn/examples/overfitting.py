@@ -7,7 +7,6 @@ from pathlib import Path
 from xlrnn.examples.parts.lesson import LEFT, TOP, Lesson, map_points
 from xlrnn.examples.parts.neurons import sigmoid, tanh
 from xlrnn.messages import tr
-from xlrnn.sheet.setup.roles import Setup
 
 _TRAINING, _TEST = 80, 200
 _RADIUS = 0.8  # the circle covers half of the square
@@ -15,7 +14,7 @@ _MISLABELLED = range(0, _TRAINING, 8)
 _HIDDEN = [f"h{number}" for number in range(1, 9)]
 
 
-def build(path: Path) -> Setup:
+def build(path: Path) -> None:
     draw = random.Random(3)
     points = [[round(draw.uniform(-1, 1), 2) for _ in range(2)] for _ in range(_TRAINING + _TEST)]
     inside = [math.hypot(*point) < _RADIUS for point in points]
@@ -39,4 +38,4 @@ def build(path: Path) -> Setup:
     )
 
     lesson.output_map(TOP, LEFT + 6, output)
-    return lesson.finish(table.score_yes_or_no(output, answer), rate=0.5, goal=None)
+    lesson.finish(table.score_yes_or_no(output, answer), rate=0.5, goal=None)

@@ -5,13 +5,12 @@ from pathlib import Path
 from xlrnn.examples.parts.lesson import LEFT, LOWER, RIGHT, TOP, Lesson, map_points
 from xlrnn.examples.parts.neurons import WeightBlock, sigmoid
 from xlrnn.messages import tr
-from xlrnn.sheet.setup.roles import Setup
 
 _CASES = [[0, 0], [0, 1], [1, 0], [1, 1]]
 _INPUTS, _HIDDEN = ["x1", "x2"], ["h1", "h2"]
 
 
-def build(path: Path) -> Setup:
+def build(path: Path) -> None:
     points = map_points(0, 1)
     note = tr("The answer is 1 when exactly one input is 1. No straight line can part those cases from the others.")
     lesson = Lesson(path, tr("XOR: why a network needs a hidden layer"), note, training=4, shown=len(points))
@@ -33,7 +32,7 @@ def build(path: Path) -> Setup:
     equations = [*_equations(into_hidden, _INPUTS), *_equations(into_output, _HIDDEN)]
     for row, equation in enumerate(equations, LOWER + 1):
         lesson.sheet.formula(row, RIGHT, equation, "cell", span=8)
-    return lesson.finish(table.score_yes_or_no(output, answer), rate=5)
+    lesson.finish(table.score_yes_or_no(output, answer), rate=5)
 
 
 def _equations(weights: WeightBlock, inputs: list[str]) -> list[str]:

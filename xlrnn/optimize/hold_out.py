@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from xlrnn.messages import tr, tr_later
 from xlrnn.optimize import tuning
 from xlrnn.optimize.history import RestartHistory
 from xlrnn.optimize.lbfgs import Lbfgs
@@ -20,6 +21,17 @@ class Validation(NamedTuple):
     decay: float  # on the surrogate loss, in natural units
     learnt: bool = True  # whether the choice did clearly better on them than the strongest decay
     overfits: bool = True  # whether it did clearly better than the weakest decay with the longest training
+
+    def in_words(self) -> str:
+        in_time = tr_later(
+            "The weight decay ({decay:.2g}) and when to stop were chosen by holding out the latest {count:,} training "
+            "cases. The test cells played no part."
+        )
+        in_folds = tr_later(
+            "The weight decay ({decay:.2g}) and when to stop were chosen by holding out {count:,} training cases at a "
+            "time. The test cells played no part."
+        )
+        return tr(in_time if self.in_time else in_folds, decay=self.decay, count=self.held_out)
 
 
 class HoldOut:

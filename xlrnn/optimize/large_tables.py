@@ -74,7 +74,7 @@ def _finish(starts: Starts, table: LargeTable, goal: Goal, best: CurvePoint) -> 
     """
     tracker = starts.objective.tracker
     unit = _untrained_loss(starts, table)
-    decay = tracker.settings.weight_decay or _by_weight(_DECAY_UNDER_NOISE * unit, table)
+    decay = tracker.settings.weight_decay or _DECAY_UNDER_NOISE * unit / np.square(table.scale)
     tracker.history = RestartHistory(1, tracker.curve())
     descent = _BatchDescent(starts, table.with_verdicts(goal, _VERDICTS * unit), best.weights, decay)
     descent.shake()
@@ -94,6 +94,7 @@ def validate_in_passes(starts: Starts) -> Validation:
     held, kept = np.split(starts.random.permutation(table.cases), [round(table.cases * _HELD_SHARE)])
     judge, training, unit = table.subset(np.sort(held)), table.subset(np.sort(kept)), _untrained_loss(starts, table)
     start, lowest, chosen = starts.random_starts(1)[0], np.inf, 0.0
+    squares = np.square(table.scale)  # from a decay in natural units to each weight's own
 
     def held_out_loss(weights: np.ndarray, decay: float) -> float:
         nonlocal lowest, chosen
@@ -106,7 +107,7 @@ def validate_in_passes(starts: Starts) -> Validation:
 
     for share in _DECAYS:
         tracker.history, losses = RestartHistory(1), []
-        for weights in _BatchDescent(starts, training, start, _by_weight(share * unit, table)).until_flat():
+        for weights in _BatchDescent(starts, training, start, share * unit / squares).until_flat():
             losses.append(held_out_loss(weights, share * unit))
             if len(losses) - np.argmin(losses) > _IDLE_LOOKS:
                 break
@@ -114,7 +115,7 @@ def validate_in_passes(starts: Starts) -> Validation:
             break
     if tracker.best:
         tracker.history = RestartHistory(1, tracker.curve())
-        descent = _BatchDescent(starts, training, tracker.best.weights, _by_weight(_DECAY_UNDER_NOISE * unit, table))
+        descent = _BatchDescent(starts, training, tracker.best.weights, _DECAY_UNDER_NOISE * unit / squares)
         held_out_loss(descent.shake(), _DECAY_UNDER_NOISE * unit)
     return Validation(len(held), False, chosen)
 
@@ -123,11 +124,6 @@ def _untrained_loss(starts: Starts, table: Objective) -> float:
     cases = starts.random.permutation(table.cases)[:_CASES_FOR_A_TYPICAL_LOSS]
     losses = table.evaluate(table.random_weights(starts.random, 4), cases).surrogate
     return float(np.nan_to_num(np.fmin.reduce(np.abs(losses)), nan=1.0))
-
-
-def _by_weight(decay: float, table: Objective) -> np.ndarray | float:
-    """From natural units to each weight's own."""
-    return decay if table.scale is None else decay / np.square(table.scale)
 
 
 class _BatchDescent:

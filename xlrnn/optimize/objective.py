@@ -32,7 +32,7 @@ class Objective(ABC):
     work: float  # rough multiply-adds for one gradient. Effort is planned by this, never by the clock, so seeds repeat
     lanes: int = 1  # sets of weights that cost no more together than one alone
     smooth: bool = True  # the gradient is the surrogate's true slope, so that a line search can rely on it
-    scale: np.ndarray | None = None  # a natural unit for each weight; None is 1
+    scale: np.ndarray | float = 1.0  # a natural unit for each weight
     centre: np.ndarray | float = 0.0  # of its random weights
     centring: Centring | None = None  # never beside bounds
     bounds: tuple[np.ndarray, np.ndarray] | None = None

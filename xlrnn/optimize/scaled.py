@@ -14,7 +14,7 @@ class Scaled(WrappedObjective):
         super().__init__(tracker.objective)
         inner, self.tracker, self._natural = tracker.objective, tracker, units is None
         if units is None:
-            units = np.ones(inner.size) if inner.scale is None else inner.scale
+            units = np.full(inner.size, inner.scale)
         self._units = 2.0 ** np.round(np.log2(units))  # powers of two convert back exactly, bounds included
         self._centring = inner.centring if self._natural else None
         self.centre = inner.centre / self._units if self._natural else 0.0
@@ -41,6 +41,6 @@ class Scaled(WrappedObjective):
         return Evaluation(loss, accuracy, self.gradient_from_own(gradient), surrogate)
 
     def random_weights(self, random: np.random.Generator, count: int) -> np.ndarray:
-        if self._natural or self.inner.scale is None:
+        if self._natural or np.isscalar(self.inner.scale):
             return self.from_own(self.inner.random_weights(random, count))
         return random.normal(size=(count, self.size))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from xlrnn.optimize import notes, tuning
+from xlrnn.messages import by_door, option, tr, tr_later
+from xlrnn.optimize import tuning
 from xlrnn.optimize.decay import Decayed
 from xlrnn.optimize.finish import finish
 from xlrnn.optimize.history import RestartHistory
@@ -18,7 +19,7 @@ from xlrnn.optimize.plain import run_one_optimiser
 from xlrnn.optimize.rounds import Rounds
 from xlrnn.optimize.scaled import Scaled
 from xlrnn.optimize.settings import CurvePoint, Goal, Progress, Reason, Settings
-from xlrnn.optimize.starts import NoValidStart, Starts
+from xlrnn.optimize.starts import Starts
 from xlrnn.optimize.tracker import Finished, Tracker
 from xlrnn.optimize.update import update_weights
 
@@ -62,35 +63,22 @@ class _Search:
     def run(self, goal: Goal | None) -> Outcome:
         tracker, settings = self._tracker, self._settings
         holds_out = settings.hold_out and settings.weight_decay is None and (settings.by_rounds or self._in_passes)
-        reason = self._until_told(self._aim_at_unseen_cases if holds_out else self._fit)
+        reason = tracker.until_told(self._aim_at_unseen_cases if holds_out else self._fit)
         if tracker.best is None:
             return Outcome(None, np.nan, np.nan, tracker.iterations, Reason.ERROR_VALUE)
         finishes = settings.automatic and not self._in_passes  # passes do their own finishing
         if tracker.goal and self._validation:  # its weaker decay would undo the choice
             finishes = finishes and self._suits_input_noise(tracker.goal, tracker.best)
         if tracker.goal and finishes and reason in (Reason.REACHED, Reason.STALLED):
-            self._until_told(lambda: self._finish(reason))
+            tracker.until_told(lambda: self._finish(reason))
         if goal and goal.shortfall(tracker.best.accuracy) > 0:
             reason = self._explain_shortfall(reason)
         if self._validation:
-            self._notes.append(notes.about_validation(self._validation))
+            self._notes.append(self._validation.in_words())
         tracker.report()
         _, loss, accuracy, weights = tracker.best
         decay = self._validation.decay if self._validation else settings.weight_decay
         return Outcome(weights, loss, accuracy, tracker.iterations, reason, tracker.curve(), self._notes, decay)
-
-    def _until_told(self, work: Callable[[], Reason | None]) -> Reason:
-        reason = None
-        try:
-            with np.errstate(all="ignore"), suppress(NoValidStart):
-                reason = work()
-        except Finished as finished:
-            return finished.reason
-        except KeyboardInterrupt:
-            if self._tracker.best is None:
-                raise
-            return Reason.STOPPED
-        return reason or (Reason.STALLED if self._tracker.goal else Reason.CONVERGED)
 
     def _starts(self, weights: np.ndarray | None, units: np.ndarray | None = None) -> Starts:
         return Starts(Scaled(self._tracker, units), weights)
@@ -111,7 +99,7 @@ class _Search:
         tracker, objective = self._tracker, self._tracker.objective
         settled = Rounds(self._starts(self._start)).run(tuning.FOR_A_GOAL if tracker.goal else tuning.FOR_A_LOSS)
         # Natural units are a guess, and a curve with a few parameters can defeat it. Their sizes are a second guess.
-        guessed = objective.scale is not None and ((objective.scale != 1).any() or objective.centring)
+        guessed = np.any(objective.scale != 1) or objective.centring
         worth_it = guessed and objective.size <= tuning.FEW_WEIGHTS and not (settled or self._settings.restarts)
         if tracker.best and worth_it:
             sizes = np.abs(tracker.best.weights)
@@ -121,7 +109,10 @@ class _Search:
         tracker, goal = self._tracker, self._tracker.goal
         cases, in_time = tracker.objective.separable_cases()
         if cases < tuning.FEWEST_CASES:
-            self._notes.append(notes.about_too_few_cases())
+            note = tr_later(
+                "The loss is not a sum of {count} or more cases, so none were held out, and training went on as usual."
+            )
+            self._notes.append(tr(note, count=tuning.FEWEST_CASES))
             self._fit()
             return None
         if self._start is not None:
@@ -140,7 +131,7 @@ class _Search:
         lacked_search &= cases >= tuning.CASES_A_WEIGHT * tracker.objective.size
         if lacked_search or (goal and (goal.given or self._suits_input_noise(goal, validated))):
             self._start, self._validation, tracker.history = validated.weights, None, RestartHistory(1, curve)
-            reason = self._until_told(self._fit)
+            reason = tracker.until_told(self._fit)
             if not goal or goal.given or reason == Reason.REACHED:
                 return reason
             self._validation, tracker.history = validation, RestartHistory(1, curve)
@@ -167,12 +158,20 @@ class _Search:
 
     def _explain_shortfall(self, reason: Reason) -> Reason:
         if reason == Reason.REACHED:  # so the goal was lowered
-            self._notes.append(notes.about_contradictions())
+            note = tr(
+                "Some cases have the same inputs but different answers, so no weights can get more of them right."
+            )
+            self._notes.append(note)
             return Reason.BEST_POSSIBLE
         if reason == Reason.VALIDATED:
-            self._notes += notes.about_stopping_short()
+            why = tr("Training stopped short of the goal on purpose: a closer fit did no better on the held-out cases.")
+            typed = tr("To reach it anyway, give {goal}.", goal=option("goal"))
+            self._notes += why, by_door(typed=typed, clicked=tr("To reach it anyway, type a goal in Set up."))
         elif reason == Reason.CONVERGED:
-            self._notes.append(notes.about_decay())
+            note = tr(
+                "The weight decay keeps the accuracy short of its goal. With less decay, the fit would be closer."
+            )
+            self._notes.append(note)
         return reason
 
 

@@ -8,13 +8,10 @@ from xlrnn.autodiff import costs
 from xlrnn.optimize import tuning
 from xlrnn.optimize.objective import Objective
 from xlrnn.optimize.scaled import Scaled
+from xlrnn.optimize.tracker import Finished
 
 _DRAWS = 200  # of starts that all give an error value, before the error is taken to be incurable
 _DRAWS_TO_FILL = 8  # once some starts are valid
-
-
-class NoValidStart(Exception):
-    pass
 
 
 class Starts:
@@ -96,7 +93,7 @@ class Starts:
                 self._tracker.resolution = self._tracker.resolution or 1e-15 * typical_loss
                 return weights[valid]
             weights[~valid] = self._wilder(len(weights), draw)[~valid]
-        raise NoValidStart
+        raise Finished(self._tracker.at_rest)
 
     def _wilder(self, count: int, draw: int) -> np.ndarray:
         """Small weights cure an overflow; positive or large ones cure a logarithm or a root."""

@@ -41,21 +41,33 @@ class Tracker:
         self._winner = self.history, 0
         self._started, self._reported = time.monotonic(), -math.inf
 
+    @property
+    def at_rest(self) -> Reason:
+        """Why a search ends that has nothing left to try."""
+        return Reason.STALLED if self.goal else Reason.CONVERGED
+
+    def until_told(self, work: Callable[[], Reason | None]) -> Reason:
+        try:
+            with np.errstate(all="ignore"):
+                return work() or self.at_rest
+        except Finished as finished:
+            return finished.reason
+        except KeyboardInterrupt:
+            if self.best is None:
+                raise
+            return Reason.STOPPED
+
     def measure(
         self, weights: np.ndarray, objective: Objective | None = None, batch: np.ndarray | None = None
     ) -> Evaluation:
         """Of weights that do not compete to be the best."""
         self._check_the_clock()
-        objective = objective or self.objective
-        self._charge(weights, objective, batch)
-        return objective.evaluate(weights, batch)
+        return self._charged(weights, objective, batch).evaluate(weights, batch)
 
     def score(self, weights: np.ndarray, objective: Objective | None = None) -> Evaluation:
         """The same, with no gradient."""
         self._check_the_clock()
-        objective = objective or self.objective
-        self._charge(weights, objective)
-        return objective.score(weights)
+        return self._charged(weights, objective).score(weights)
 
     def record(self, weights: np.ndarray) -> Evaluation:
         """Puts the restarts in `history` on their curves, without letting them compete."""
@@ -69,8 +81,7 @@ class Tracker:
 
     def offer(self, weights: np.ndarray) -> Evaluation:
         """The same with no gradient, and even if the search has been told to end."""
-        self._charge(weights, self.objective)
-        return self._enter(weights, self.objective.score(weights))
+        return self._enter(weights, self._charged(weights).score(weights))
 
     def point(self, weights: np.ndarray, evaluation: Evaluation, row: int) -> CurvePoint:
         loss, accuracy = evaluation.loss.item(row), evaluation.accuracy.item(row)
@@ -89,8 +100,8 @@ class Tracker:
         self._check_the_limits()
         self.iterations += 1
 
-    def count_steps(self, steps: int, work: float) -> None:
-        """That an objective has taken by itself."""
+    def count_steps(self, steps: int, work: float = 0.0) -> None:
+        """That an objective or a solver has taken by itself."""
         self.iterations, self.work = self.iterations + steps, self.work + work
         self._check_the_limits()
         self._check_the_clock()
@@ -113,16 +124,20 @@ class Tracker:
         """An answer that is right by a bare tie may be wrong in another program's arithmetic. A nudge finds it out."""
         weights, shortfall = point.weights, goal.shortfall(point.accuracy)
         directions = np.random.default_rng(0).normal(size=(2, len(weights)))
-        sizes = np.abs(weights) + 0.01 * (1.0 if self.objective.scale is None else self.objective.scale)
+        sizes = np.abs(weights) + 0.01 * self.objective.scale
         nudges = tuning.NUDGE * sizes * np.concatenate([directions, -directions])
         nudged = self.objective.score((weights + nudges).astype(weights.dtype)).accuracy
         worst = float(np.fmax.reduce(goal.shortfall(nudged), initial=shortfall))
         drift = 50 * tuning.NUDGE * max(abs(goal.value), 1.0)  # of a smooth score, which has no ties
         return worst if worst > drift else shortfall
 
-    def _charge(self, weights: np.ndarray, objective: Objective, batch: np.ndarray | None = None) -> None:
+    def _charged(
+        self, weights: np.ndarray, objective: Objective | None = None, batch: np.ndarray | None = None
+    ) -> Objective:
+        objective = objective or self.objective
         share = 1.0 if batch is None else len(batch) / objective.cases
         self.work += costs.ITERATION_CALL + objective.work * share * max(len(weights), objective.lanes)
+        return objective
 
     def _enter(self, weights: np.ndarray, evaluation: Evaluation) -> Evaluation:
         self.history.record(self.iterations, weights, evaluation)
@@ -150,8 +165,9 @@ class Tracker:
             self.rank = rank
 
     def _check_the_limits(self) -> None:
-        unlimited = self.settings.max_iterations is None and self.settings.time_limit is None
-        if self.iterations == self.settings.max_iterations or (unlimited and self.work > costs.SEARCH):
+        most = self.settings.max_iterations
+        unlimited = most is None and self.settings.time_limit is None
+        if (most is not None and self.iterations >= most) or (unlimited and self.work > costs.SEARCH):
             raise Finished(Reason.MAX_ITERATIONS)
 
     def _check_the_clock(self) -> None:

@@ -17,7 +17,7 @@ def is_level(objective: Objective, weights: np.ndarray) -> bool:
     """The loss has no slope, except where a bound holds a weight."""
     there = objective.evaluate(weights[None])
     low, high = objective.bounds or (-np.inf, np.inf)
-    slope, sizes = there.gradient[0], np.maximum(np.abs(weights), _units(objective))
+    slope, sizes = there.gradient[0], np.maximum(np.abs(weights), objective.scale)
     held = np.where(slope > 0, weights <= low, weights >= high)
     return bool((held | (np.abs(slope) <= _LEVEL * abs(there.surrogate[0]) / sizes)).all())
 
@@ -40,7 +40,7 @@ def meets_target(objective: Objective, weights: np.ndarray, miss: float, target:
 
 def nearer_to_zero(objective: Objective, weights: np.ndarray) -> np.ndarray:
     """Looks round a tiny loss at every distance, for a root that is too near or too sharp for slopes to find."""
-    random, units = np.random.default_rng(0), _units(objective)
+    random, units = np.random.default_rng(0), objective.scale
     low, high = objective.bounds or (-np.inf, np.inf)
     loss, idle = objective.score(weights[None]).loss[0], 0
     affordable = int(costs.SECOND / (4 * len(_DISTANCES) * max(objective.work, 1.0)))
@@ -57,7 +57,3 @@ def nearer_to_zero(objective: Objective, weights: np.ndarray) -> np.ndarray:
         if idle == _PATIENCE or (idle and loss == 0):
             break
     return weights
-
-
-def _units(objective: Objective) -> np.ndarray | float:
-    return 1.0 if objective.scale is None else objective.scale

@@ -29,7 +29,7 @@ class Programme:
         self.objective, self.excesses, self.equalities = objective, excesses, excesses.equalities
         endless = np.full(objective.size, np.inf)
         self.low, self.high = objective.bounds or (-endless, endless)
-        self.units = np.ones(objective.size) if objective.scale is None else objective.scale
+        self.units = np.full(objective.size, objective.scale)
         # A constraint's size when every weight is 0: that of its constant, if it has a small one, and otherwise 1.
         constants = np.abs(excesses.exact(_NEXT_TO_ZERO * self.units))
         self._least_sizes = np.where((constants > _NEXT_TO_ZERO**0.5) & (constants < 1), constants, 1.0)

@@ -9,9 +9,10 @@ import numpy as np
 
 from xlrnn.autodiff import costs
 from xlrnn.messages import tr
+from xlrnn.optimize.history import RestartHistory
 from xlrnn.optimize.search import Outcome, search
-from xlrnn.optimize.settings import CurvePoint, Progress, Reason, Settings
-from xlrnn.optimize.tracker import REPORT_SECONDS, Finished
+from xlrnn.optimize.settings import CurvePoint, Reason, Settings
+from xlrnn.optimize.tracker import Finished, Tracker
 from xlrnn.sheet.problem.constrained.linear import solve_linear
 from xlrnn.sheet.problem.constrained.local import MOST_DENSE_WEIGHTS, LocalRun
 from xlrnn.sheet.problem.constrained.programme import Candidate, Programme
@@ -27,49 +28,36 @@ _RUNAWAY = 1e15  # in natural units
 
 class ConstrainedSearch:
     def __init__(self, programme: Programme, settings: Settings, progress: Watcher, stop: Stop) -> None:
-        self._programme, self._settings, self._progress, self._stop = programme, settings, progress, stop
+        self._programme, self._settings, self._stop = programme, settings, stop
+        self._tracker = Tracker(programme.objective, settings, None, progress, stop)
         self._best: Candidate | None = None
-        self._curve: list[CurvePoint] = []
-        self._iterations = 0
-        self._began = self._reported = time.monotonic()
-        self._deadline = self._began + (settings.time_limit or math.inf)
+        self._deadline = time.monotonic() + (settings.time_limit or math.inf)
 
     def run(self, start: np.ndarray | None, linear: bool) -> Outcome:
         """Never ends worse than a `start` that meets the constraints."""
-        reason = None
-        try:
-            with np.errstate(all="ignore"):
-                if start is not None:
-                    self._consider(self._programme.examine(start))
-                if not (linear and self._solve_linear()):
-                    self._restart(start)
-        except Finished as finished:
-            reason = finished.reason
-        except KeyboardInterrupt:
-            if self._best is None:
-                raise
-            reason = Reason.STOPPED
-        self._report()
-        return self._outcome(reason)
-
-    def _outcome(self, cut_short: Reason | None) -> Outcome:
-        best, notes = self._best, []
+        reason = self._tracker.until_told(lambda: self._search(start, linear))
+        tracker, best, notes = self._tracker, self._best, []
         if best is None:
-            return Outcome(None, np.nan, np.nan, self._iterations, Reason.ERROR_VALUE)
+            return Outcome(None, np.nan, np.nan, tracker.iterations, Reason.ERROR_VALUE)
+        tracker.report()
         if not best.feasible:
             reason = Reason.INFEASIBLE
             cell = self._programme.excesses.cells[int(np.argmax(best.violations))]
             notes.append(tr("The constraint on {cell} is the furthest from being met.", cell=cell))
-        elif cut_short or best.optimal:
-            reason = cut_short or Reason.CONVERGED
-        else:
+        elif reason == Reason.CONVERGED and not best.optimal:
             reason = Reason.STALLED
             notes.append(tr("These are the best values found, but they did not pass the test of optimality."))
-        return Outcome(best.weights, best.loss, best.accuracy, self._iterations, reason, curve=self._curve, notes=notes)
+        return Outcome(best.weights, best.loss, best.accuracy, tracker.iterations, reason, tracker.curve(), notes)
+
+    def _search(self, start: np.ndarray | None, linear: bool) -> None:
+        if start is not None:
+            self._consider(self._programme.examine(start))
+        if not (linear and self._solve_linear()):
+            self._restart(start)
 
     def _solve_linear(self) -> bool:
         self._check_limits()
-        found, self._iterations = solve_linear(self._programme, max(self._deadline - time.monotonic(), 0.0))
+        found, self._tracker.iterations = solve_linear(self._programme, max(self._deadline - time.monotonic(), 0.0))
         self._consider(found)
         return found is not None
 
@@ -85,7 +73,7 @@ class ConstrainedSearch:
             if best and best.loss == -math.inf:
                 return
             settled = best and idle >= (_IDLE_STARTS if best.optimal else 2 * _IDLE_STARTS)
-            if best and not self._settings.restarts and (settled or self._iterations * work > 5 * costs.SECOND):
+            if best and not self._settings.restarts and (settled or self._tracker.iterations * work > 5 * costs.SECOND):
                 return
 
     def _starts(self, own: np.ndarray | None) -> Iterator[np.ndarray]:
@@ -130,37 +118,22 @@ class ConstrainedSearch:
     def _consider(self, found: Candidate | None) -> None:
         if found and (self._best is None or _is_better(found, self._best)):
             self._best = found
-            self._curve = [point for point in self._curve if point.iteration < self._iterations]
-            self._curve.append(CurvePoint(self._iterations, found.loss, found.accuracy, found.weights))
+            self._tracker.history = RestartHistory(1, self._tracker.curve())
+            self._tracker.adopt(CurvePoint(self._tracker.iterations, found.loss, found.accuracy, found.weights))
 
     def _count(self, weights: np.ndarray) -> None:
-        self._iterations += 1
         try:
-            self._check_limits()
+            self._tracker.count_steps(1)
         except Finished:
             self._consider(self._programme.examine(weights))
             raise
 
     def _check_limits(self) -> None:
-        if self._best is None:  # nothing to keep yet
-            return
-        if self._settings.max_iterations is not None and self._iterations >= self._settings.max_iterations:
-            raise Finished(Reason.MAX_ITERATIONS)
-        if time.monotonic() > self._deadline:
-            raise Finished(Reason.TIME_LIMIT)
-        if time.monotonic() - self._reported > REPORT_SECONDS:
-            self._report()
-            if self._stop and self._stop():
-                raise Finished(Reason.STOPPED)
+        if self._best:  # or there is nothing to keep yet
+            self._tracker.count_steps(0)
 
     def _must_stop(self) -> bool:
         return time.monotonic() > self._deadline or bool(self._stop and self._stop())
-
-    def _report(self) -> None:
-        self._reported, best = time.monotonic(), self._best
-        if self._progress and best:
-            seconds = self._reported - self._began
-            self._progress(Progress(self._iterations, seconds, best.loss, best.accuracy, best.weights, self._curve))
 
 
 def _is_better(one: Candidate, other: Candidate) -> bool:
