@@ -8,6 +8,7 @@ from xlrnn.book.opening import BookSource, open_document
 from xlrnn.errors import BadInput
 from xlrnn.messages import Language, speaking, tr
 from xlrnn.options import known_language
+from xlrnn.phases import job, phase
 from xlrnn.sheet.checks.causes import by_cause
 from xlrnn.sheet.checks.examination import Examination
 from xlrnn.sheet.checks.findings import CheckResult
@@ -50,7 +51,7 @@ def check(
         live: Read the path as it is open in Excel or Calc.
         lang: "en" or "ja", for the findings. Default: the system's language.
     """
-    with speaking(known_language(lang)):
+    with speaking(known_language(lang)), job(), phase(tr("Checking the formulas")):
         with open_document(book, live=live) as document:
             snapshot = document.read()
         roles = GivenRoles(weights, loss, accuracy, maximize=maximize, goal=goal, sheet=sheet, cases=cases, into=into)

@@ -12,6 +12,7 @@ from xlrnn.book.opening import BookSource, FilePath, open_document
 from xlrnn.errors import BadInput
 from xlrnn.messages import Language, speaking, tr
 from xlrnn.options import known_language
+from xlrnn.phases import job
 from xlrnn.sheet.setup.roles import GivenCases, GivenRoles
 from xlrnn.sheet.suggest import about_guessing, known_or_guessed
 
@@ -63,7 +64,7 @@ def draw(
     """
     from xlrnn.sheet.drawing.figure import figure_of, find_layers  # Matplotlib is slow to import
 
-    with speaking(known_language(lang)):
+    with speaking(known_language(lang)), job():
         with open_document(book, live=live) as document:
             snapshot = document.read()
         source = Path(book if isinstance(book, str | os.PathLike) else snapshot.title).expanduser()

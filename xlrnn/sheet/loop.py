@@ -75,10 +75,11 @@ def _loop(run: Run, max_loops: int, time_limit: float, seed: int, progress: Watc
             progress(Progress(latest.loops, seconds, math.nan, latest.accuracy, latest.numbers, curve))  # type: ignore[arg-type]
 
     latest = on_show = macro.start
+    deadline = began + run.time_left(time_limit)
     try:
         for latest in macro.run(max_loops, seed):
             run.display.points += [ScorePoint(loops, None, score) for loops, score in latest.curve]
-            reason = latest.reason or _interruption(stop, began + run.time_left(time_limit))
+            reason = latest.reason or _interruption(stop, deadline)
             if reason:
                 break
             if time.monotonic() - reported > REPORT_SECONDS:

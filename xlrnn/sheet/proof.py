@@ -2,7 +2,6 @@
 
 from xlrnn.book.document import Document
 from xlrnn.formula.address import Area
-from xlrnn.formula.evaluator import Evaluator
 from xlrnn.formula.snapshot import Edits, Snapshot
 from xlrnn.sheet.result import Scores
 from xlrnn.sheet.setup.roles import Setup
@@ -18,13 +17,8 @@ class Referee:
         """What it types into for a moment, in a live workbook."""
         return []
 
-    def computed(self, edits: Edits) -> Scores:
-        """What the plain evaluator makes of the workbook after the edits."""
-        values = Evaluator(self._snapshot, edits).values(self._cells)
-        return Scores.of(self._setup, dict(zip(self._cells, values, strict=True)))
-
     def proved(self, document: Document, edits: Edits) -> Scores:
-        """As `computed`, for a closed workbook, which keeps the work for its commit of the same edits."""
+        """What the plain evaluator makes of a closed workbook, which keeps the work for its commit of these edits."""
         return self.shown(document, edits)
 
     def shown(self, document: Document, edits: Edits) -> Scores:

@@ -62,7 +62,7 @@ class Layers:
         self.used = trace.upstream([root], updates) & ~trace.mask(updates)
         self.sums, self.sum_of = weighted_sums(trace, self.used)
         self._signal = cache(self._find_signal)
-        signals = {gate: self._signals(gate, gate.terms) for gate in self.sums}
+        signals = {gate: self._signals(gate.terms) for gate in self.sums}
         self.units: list[list[Neuron]] = [[], *self._in_layers(signals)]
         self._unit_of = {gate: unit for layer in self.units for unit in layer for gate in unit.sums}
         self._inputs: dict[tuple[int, int], Neuron] = {}
@@ -94,7 +94,7 @@ class Layers:
             found[operations.item(node), gate].append(node)
         return [Activation(operation, self.sums[gate], own) for (operation, gate), own in found.items()]
 
-    def _signals(self, gate: WeightedSum, terms: np.ndarray) -> dict[int, _Feed]:
+    def _signals(self, terms: np.ndarray) -> dict[int, _Feed]:
         """For each weight that multiplies the work of other sums. Its last use counts, as a first step has no past."""
         terms = terms[terms["partner"] >= len(self.trace.weights)]
         partners = dict(zip(terms["weight"].tolist(), terms["partner"].tolist(), strict=True))
@@ -119,10 +119,8 @@ class Layers:
         """A sum's depth is that of its first use. Sums that together make one recurrent signal are one unit's gates."""
         depths: dict[WeightedSum, int] = {}
         for gate in sorted(self.sums, key=lambda gate: self.trace.depths[gate.nodes[0]]):
-            first = self._signals(gate, gate.terms[gate.terms["node"] == gate.nodes[0]])
-            depths[gate] = 1 + max(
-                (depths.get(one, 0) for signal in set(first.values()) for one in signal.sums), default=0
-            )
+            first = set(self._signals(gate.terms[gate.terms["node"] == gate.nodes[0]]).values())
+            depths[gate] = 1 + max((depths.get(one, 0) for signal in first for one in signal.sums), default=0)
         gates = {gate: frozenset([gate]) for gate in self.sums}
         for gate, own in signals.items():
             for signal in set(own.values()):

@@ -50,7 +50,7 @@ class Trace:
         self.in_cell = self.cell_counts > 0
         self.tables = Tables(*(array.copy() for array in self.graph.tables()))
         self.owners = np.repeat(np.arange(self.size), np.diff(self.tables.starts))  # of each operand
-        self.depths = self._depths_from(self.model.inputs)
+        self.depths = depths_from(self.tables, self.model.inputs)
         probe = Probe(self.graph, self.model.inputs, np.arange(self.size))
         self.values = np.stack([np.append(probe.at(weights), 0.0) for weights in _probes(start)], axis=1)
 
@@ -82,6 +82,9 @@ class Trace:
                 homes[node] = cell
         return {node: homes[end] for node, end in zip(nodes, ends, strict=True)}
 
+    def cells_of(self, nodes: Sequence[int]) -> list[Cell]:
+        return sorted(set(self.homes(nodes).values()))
+
     def readers(self, node: int) -> list[int]:
         """Those that some cell rests on: the graph also keeps the leavings of formulas that had to wait."""
         sources, readers = self._wires
@@ -109,22 +112,24 @@ class Trace:
 
     def downstream(self, nodes: Nodes, stop: Nodes = ()) -> np.ndarray:
         """A mask of these nodes and all that rests on them, short of those in `stop`."""
-        return self._depths_from(nodes, stop) > 0
+        return depths_from(cut_at(self.tables, stop), nodes) > 0
 
     def slopes(self, root: int, nodes: Nodes, stop: Nodes = ()) -> np.ndarray:
         """[node, probe]: the slope of `root` by each of `nodes`, while the others and those in `stop` stand still."""
         given = np.unique(np.concatenate([self.model.inputs, nodes, stop]).astype(np.int64))
         return slopes_at(self.graph, root, given, self.values[given].T).T[given.searchsorted(nodes)]
 
-    def _depths_from(self, nodes: Nodes, stop: Nodes = ()) -> np.ndarray:
-        depths = self.mask(nodes).astype(np.int64)
-        _find_depths(self.tables.starts, cut_at(self.tables, stop).sources, depths)
-        return depths
+
+def depths_from(tables: Tables, nodes: Nodes) -> np.ndarray:
+    """For each node, how many are on its longest path from these; 0 if it does not rest on them."""
+    depths = np.zeros(len(tables.starts), np.int64)
+    depths[np.asarray(nodes, np.int64)] = 1
+    _find_depths(tables.starts, tables.sources, depths)
+    return depths
 
 
 @kernel
 def _find_depths(starts: np.ndarray, sources: np.ndarray, depths: np.ndarray) -> None:
-    """Each node gets the length of its longest path from those that have a depth already. The others keep 0."""
     for node in range(len(starts) - 1):
         for at in range(starts[node], starts[node + 1]):
             if depths[sources[at]]:

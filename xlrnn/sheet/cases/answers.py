@@ -1,7 +1,6 @@
 """Checks that each case brings its own right answer."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 
@@ -10,13 +9,11 @@ from xlrnn.errors import BadInput
 from xlrnn.formula.address import Area, Cell
 from xlrnn.formula.cells import Mark
 from xlrnn.formula.evaluator import Evaluator
-from xlrnn.formula.interpreter import Context, evaluate
-from xlrnn.formula.site import Ref, Site
-from xlrnn.formula.values import Choice, Failure, Pending, Unsupported
+from xlrnn.formula.values import Choice
 from xlrnn.messages import tr
-from xlrnn.sheet.cases.looked_up import formula_tree
 from xlrnn.sheet.cases.score_cells import ScoreCells
 from xlrnn.sheet.cases.table import CaseRows, CaseSheet
+from xlrnn.sheet.formula_parts import parts_in, result_of
 
 
 def require_an_answer_column(sheet: CaseSheet, weights: list[Cell], scored: ScoreCells) -> None:
@@ -100,10 +97,8 @@ def _first_empty_answer(sheet: CaseSheet, cases: CaseRows, cell: Cell) -> Iterat
 
 def _empty_source(evaluator: Evaluator, cell: Cell) -> Cell | None:
     """The empty cell that this one shows as 0; itself, if its function does not tell which."""
-    tree = formula_tree(evaluator, cell)
-    with suppress(Unsupported, Failure, Pending):
-        found = evaluate(tree, Context(Site(evaluator.workspace, *cell), {}, False)) if tree else 0.0
-        if type(found) is Ref and found.shape == (1, 1):
-            return found.area.first if evaluator.value(found.area.first) is None else None
-        return cell if found is None else None
-    return None
+    parts = parts_in(evaluator, cell)
+    found = result_of(evaluator, parts[0], cell, as_array=False) if parts else 0.0
+    if type(found) is Cell:
+        return found if evaluator.value(found) is None else None
+    return cell if found is None else None

@@ -4,7 +4,6 @@ import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -18,15 +17,13 @@ from xlrnn.formula.address import Cell
 from xlrnn.formula.cells import Mark
 from xlrnn.formula.coercion import number_in, to_text
 from xlrnn.formula.evaluator import Evaluator
-from xlrnn.formula.interpreter import Context, evaluate
 from xlrnn.formula.listing import listed
-from xlrnn.formula.parser import Unreadable
-from xlrnn.formula.site import Ref, Site
 from xlrnn.formula.snapshot import Value
-from xlrnn.formula.values import Choice, Failure, Pending, Unsupported
+from xlrnn.formula.values import Choice
 from xlrnn.messages import by_door, option, tr
 from xlrnn.sheet.cases.headings import count_headings, count_totals
 from xlrnn.sheet.cases.table import CaseRows, CaseSheet
+from xlrnn.sheet.formula_parts import parts_in, result_of
 from xlrnn.sheet.problem.compiled import Compiled
 
 _LOOKUP = re.compile(r"\b(INDEX|OFFSET|INDIRECT|[HVX]?LOOKUP|CHOOSE(ROWS|COLS)?|FILTER|SUMIFS?)\(", re.IGNORECASE)
@@ -124,7 +121,7 @@ def _keys_behind(evaluator: Evaluator, lookup: Cell) -> set[Cell]:
     keys, computed_keys, unread, seen = set(), set(), [lookup], {lookup}
     while unread:
         reader = unread.pop()
-        for cell in (set(_single_cells(evaluator, reader)) & set(evaluator.precedents(reader))) - seen:
+        for cell in (_single_cells(evaluator, reader) & set(evaluator.precedents(reader))) - seen:
             seen.add(cell)
             value = evaluator.value(cell)
             is_whole = type(value) is float and value.is_integer()
@@ -136,22 +133,10 @@ def _keys_behind(evaluator: Evaluator, lookup: Cell) -> set[Cell]:
     return keys or computed_keys
 
 
-def formula_tree(evaluator: Evaluator, cell: Cell) -> trees.Tree | None:
-    formula = evaluator.snapshot.formula(cell)
-    tree = evaluator.shapes.all[evaluator.shapes.number(cell.sheet, formula)].tree if formula else None
-    return None if isinstance(tree, Unreadable) else tree
-
-
-def _single_cells(evaluator: Evaluator, reader: Cell) -> Iterator[Cell]:
-    tree = formula_tree(evaluator, reader)
-    if tree is None:
-        return
-    for part in trees.walk(tree):
-        if isinstance(part, trees.Reference | trees.Identifier):
-            with suppress(Unsupported, Failure, Pending):
-                found = evaluate(part, Context(Site(evaluator.workspace, *reader), {}, True))
-                if type(found) is Ref and found.shape == (1, 1):
-                    yield found.area.first
+def _single_cells(evaluator: Evaluator, reader: Cell) -> set[Cell]:
+    named = (part for part in parts_in(evaluator, reader) if isinstance(part, trees.Reference | trees.Identifier))
+    results = (result_of(evaluator, part, reader, as_array=True) for part in named)
+    return {result for result in results if type(result) is Cell}
 
 
 class _LookedUp:

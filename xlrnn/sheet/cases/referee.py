@@ -6,6 +6,7 @@ from xlrnn.book.document import Document
 from xlrnn.formula.address import Area
 from xlrnn.formula.agreement import close
 from xlrnn.formula.blocks import array_areas, blocks
+from xlrnn.formula.evaluator import Evaluator
 from xlrnn.formula.snapshot import Edits, Snapshot
 from xlrnn.sheet.cases.compiling import CompiledCases
 from xlrnn.sheet.cases.score_cells import Means
@@ -32,23 +33,22 @@ class CaseReferee(Referee):
         arrays = array_areas(self._snapshot, {area.sheet for area in areas})
         return [] if any(array.overlap(area) for array in arrays for area in areas) else areas
 
-    def computed(self, edits: Edits) -> Scores:
+    def proved(self, document: Document, edits: Edits) -> Scores:
         unseen: tuple[float | None, ...] = ()
         if self._testing:
             unseen = self._means(self._testing, edits)
         elif self._setup.test_loss or self._setup.test_accuracy:
-            unseen = super().computed(edits)[2:]
+            values = Evaluator(self._snapshot, edits).values(self._cells)
+            unseen = Scores.of(self._setup, dict(zip(self._cells, values, strict=True)))[2:]
         return Scores(*self._means(self._training, edits), *unseen)
-
-    def proved(self, document: Document, edits: Edits) -> Scores:
-        return self.computed(edits)
 
     def shown(self, document: Document, edits: Edits) -> Scores:
         """The input cells end as they began."""
         edits = dict(zip(self._weights, document.recalculate(edits, self._weights), strict=True))
         cases, snapshot, scored = self._training.cases, self._snapshot, self._scored
+        whole = self.proved(document, edits)
         if not self.areas:
-            return self.computed(edits)
+            return whole
         sheet, ours, theirs = CaseSheet(snapshot, cases, edits), [], []
         try:
             for case in cases.sample(_LIVE_SAMPLE):
@@ -57,7 +57,6 @@ class CaseReferee(Referee):
                 theirs.append(scored.shown(document.recalculate(inputs, scored.cells)))
         finally:
             document.recalculate({cell: snapshot.formula(cell) or snapshot.value(cell) for cell in cases.cells}, [])
-        whole = self.computed(edits)
         return Scores(*self._corrected(whole[:2], len(cases), np.array(ours), np.array(theirs)), *whole[2:])
 
     def _means(self, compiled: CompiledCases, edits: Edits) -> Means:

@@ -73,7 +73,7 @@ def common_cause(trace: Trace, wrong: list[WrongGradient], innocent: np.ndarray,
     for one in wrong[:_MOST_FOLLOWED] if not suspects.any() else ():
         own = behind([one])
         suspects |= own & (trace.depths == trace.depths[own].min(initial=trace.size))
-    start = sorted(set(trace.homes(np.flatnonzero(suspects).tolist()).values()))
+    start = trace.cells_of(np.flatnonzero(suspects).tolist())
 
     message = first.message
     if len(wrong) > 1:

@@ -11,7 +11,6 @@ from xlrnn.formula.address import Cell
 from xlrnn.formula.cells import Mark
 from xlrnn.formula.evaluator import Evaluator
 from xlrnn.formula.listing import listed
-from xlrnn.formula.parser import Unreadable
 from xlrnn.formula.snapshot import Snapshot
 from xlrnn.messages import tr
 from xlrnn.sheet.anatomy.layers import Layers
@@ -29,6 +28,7 @@ from xlrnn.sheet.checks.gradients import UpdateCheck
 from xlrnn.sheet.checks.loss_form import loss_findings
 from xlrnn.sheet.checks.patterns import broken_patterns
 from xlrnn.sheet.checks.text_numbers import text_number_findings
+from xlrnn.sheet.formula_parts import parts_of
 from xlrnn.sheet.problem.weights import read_weights
 from xlrnn.sheet.setup.roles import Setup
 
@@ -197,6 +197,6 @@ def _sheets_in_use(trace: Trace) -> Iterator[str]:
     yield from own
     names = {name.upper(): name for name in cells.sheet_names}
     for shape in trace.evaluator.shapes.all:
-        if shape.sheet in own and not isinstance(shape.tree, Unreadable):
-            written = (part.sheet for part in trees.walk(shape.tree) if isinstance(part, trees.Reference))
+        if shape.sheet in own:
+            written = (part.sheet for part in parts_of(shape) if isinstance(part, trees.Reference))
             yield from (names[sheet.upper()] for sheet in written if sheet and sheet.upper() in names)

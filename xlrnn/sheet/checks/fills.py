@@ -3,7 +3,7 @@
 Each address in a fill moves by a steady step. That covers what $ signs make, and what a script writes without them.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import groupby, pairwise
@@ -11,10 +11,9 @@ from typing import Literal, NamedTuple
 
 from xlrnn.formula import tree as trees
 from xlrnn.formula.address import Area, Cell, position, row_and_column
-from xlrnn.formula.parser import Unreadable
 from xlrnn.formula.shapes import Shapes
 from xlrnn.formula.snapshot import Snapshot
-from xlrnn.sheet.setup.wiring import written_area
+from xlrnn.sheet.formula_parts import parts_of, written_area
 
 DOWN, ACROSS = 1, position(0, 1)  # from a cell's position to its neighbour's
 _SHORTEST_FILL, _FEWEST_BLOCKS = 3, 7
@@ -40,8 +39,7 @@ class Fills:
         self.reads = cache(self._reads)
         numbers: dict[object, int] = {}
         for shape in set(self.shape_of.values()):
-            tree = shapes.all[shape].tree
-            parts = [] if isinstance(tree, Unreadable) else list(trees.walk(tree))
+            parts = parts_of(shapes.all[shape])
             self._skeletons[shape] = numbers.setdefault(tuple(map(_outline, parts)), len(numbers))
             self._references[shape] = [part for part in parts if isinstance(part, trees.Reference)]
             self._functions[shape] = {part.name for part in parts if isinstance(part, trees.Identifier)}
@@ -158,7 +156,7 @@ class Fills:
                     tuple((a - (b - a) * index, b - a) for a, b in zip(numbers[before], numbers[after], strict=True))
                 ] += before, after
         taken: set[int] = set()
-        for rule, _ in Counter({rule: len(pairs) for rule, pairs in rules.items()}).most_common():
+        for rule in sorted(rules, key=lambda rule: -len(rules[rule])):
             members = set(rules[rule])
             # A cell with a stray on each side has no neighbour to vote with.
             for key in {key + step * stretch.step for key in members for step in (-2, 2)} & numbers.keys() - members:

@@ -12,7 +12,7 @@ from xlrnn.sheet.anatomy.layers import Layers
 from xlrnn.sheet.anatomy.trace import Trace
 from xlrnn.sheet.anatomy.updates import terms_of
 from xlrnn.sheet.checks.findings import Finding
-from xlrnn.sheet.setup.labels import ERROR_WORDS, headings, labels, mentions
+from xlrnn.sheet.setup.labels import ERROR_WORDS, all_labels, mentions
 from xlrnn.sheet.setup.roles import Setup
 
 _FEWEST_CASES = 3
@@ -51,13 +51,13 @@ def loss_findings(layers: Layers, setup: Setup) -> Iterator[Finding]:
             "this loss has the wrong sign, so training would move the outputs away from the answers. "
             "A cross-entropy is -(t*LN(y)+(1-t)*LN(1-y)), and a log-likelihood is to be maximised. Check its signs."
         )
-    cells = sorted(set(trace.homes([summand.node for summand in faulty]).values()))
+    cells = trace.cells_of([summand.node for summand in faulty])
     if cells and (setup.accuracy or layers.hidden or called_error or _called_error(trace, cells[0])):
         yield Finding("loss", list(dict.fromkeys([*cells, setup.loss])), message)
 
 
 def _called_error(trace: Trace, cell: Cell) -> bool:
-    return mentions(labels(trace.snapshot, cell) + headings(trace.snapshot, cell), ERROR_WORDS)
+    return mentions(all_labels(trace.snapshot, cell), ERROR_WORDS)
 
 
 def _with_wrong_sign(trace: Trace, summands: list[_Summand], maximize: bool) -> list[_Summand]:

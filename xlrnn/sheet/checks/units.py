@@ -68,7 +68,7 @@ def linear_layers(layers: Layers) -> Iterator[Finding]:
                 "without the layer. Put each sum inside one, such as 1/(1+EXP(-sum)), TANH(sum) or MAX(0,sum)."
             )
             nodes = [node for unit in units for gate in unit.sums for node in gate.nodes]
-            yield Finding("activation", _cells(layers.trace, nodes), message)
+            yield Finding("activation", layers.trace.cells_of(nodes), message)
 
 
 def identical_units(layers: Layers) -> Iterator[Finding]:
@@ -116,7 +116,7 @@ def stuck_units(layers: Layers) -> Iterator[Finding]:
             stuck["dead"].append(one)
     for kind, found in stuck.items():
         weights = listed(trace.weights[index] for one in found for index in one.gate.weights)
-        cells = _cells(trace, [node for one in found for node in one.nodes])
+        cells = trace.cells_of([node for one in found for node in one.nodes])
         yield Finding(kind, cells, tr(_STUCK[kind], weights=weights))
 
 
@@ -151,7 +151,3 @@ def _operand(trace: Trace, nodes: list[int], which: int) -> np.ndarray:
     _, starts, sources, constants = trace.tables
     places = starts[nodes] + which
     return np.where(sources[places] == CONSTANT, constants[places], trace.values[sources[places], 0])
-
-
-def _cells(trace: Trace, nodes: list[int]) -> list[Cell]:
-    return sorted(set(trace.homes(nodes).values()))

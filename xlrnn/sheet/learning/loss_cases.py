@@ -7,11 +7,12 @@ import numpy as np
 
 from xlrnn.autodiff.graph import Graph, Tables
 from xlrnn.autodiff.intervals import Intervals
-from xlrnn.autodiff.primitives import EXP, LN
+from xlrnn.autodiff.primitives import EXP, INPUT, LN
 from xlrnn.autodiff.quantity import Node, Quantity, apply, sum_of_products
-from xlrnn.autodiff.rows import find_stages, wanted_nodes, working_nodes
+from xlrnn.autodiff.rows import find_stages, wanted_nodes
 from xlrnn.autodiff.verdicts import terms
 from xlrnn.optimize import tuning
+from xlrnn.sheet.anatomy.trace import depths_from
 
 _EVERY_CASE = -1  # in place of a case's number, for a penalty on the weights themselves
 
@@ -25,14 +26,14 @@ class LossCases:
         self._bounded = np.isfinite([intervals.of(term.node) for term in self._terms]).all()
         tables, nodes = graph.tables(), np.array([term.node for term in self._terms], int)
         wanted = wanted_nodes(tables, nodes, nodes)
-        rows = _row_numbers(tables, wanted.copy())[nodes]
+        rows = _row_numbers(tables, wanted)[nodes]
         sources, counts = tables.operand_places(nodes)
         reads_a_formula = np.diff(tables.starts)[tables.sources[sources]] * (tables.sources[sources] >= 0)
         is_case = (rows >= 0) | (np.bincount(np.repeat(np.arange(len(nodes)), counts), reads_a_formula, len(nodes)) > 0)
 
         keys, self.in_time = np.where(rows >= 0, rows, len(wanted) + nodes), False
         if 2 * np.count_nonzero(rows >= 0) < np.count_nonzero(is_case):
-            depths = _depths(tables, wanted)[nodes]
+            depths = depths_from(tables, np.flatnonzero(tables.operations == INPUT))[nodes]
             self.in_time = len(np.unique(depths[is_case])) > np.sqrt(np.count_nonzero(is_case))
             keys = depths if self.in_time else keys
         distinct, numbers = np.unique(keys[is_case], return_inverse=True)
@@ -66,12 +67,3 @@ def _row_numbers(tables: Tables, wanted: np.ndarray) -> np.ndarray:
         for members in stage.groups:
             rows[members] = members[:, :1]
     return rows
-
-
-def _depths(tables: Tables, wanted: np.ndarray) -> np.ndarray:
-    """The length of the longest path from a weight to each node."""
-    depths = [0] * (len(wanted) + 1)  # the last is for constants
-    sources, starts = tables.sources.tolist(), tables.starts.tolist()
-    for node in working_nodes(tables, wanted).tolist():
-        depths[node] = 1 + max(depths[source] for source in sources[starts[node] : starts[node + 1]])
-    return np.array(depths)

@@ -16,6 +16,7 @@ from xlrnn.formula.evaluator import Evaluator
 from xlrnn.formula.functions.chance import RANDOM_FUNCTIONS
 from xlrnn.formula.snapshot import Snapshot
 from xlrnn.messages import tr
+from xlrnn.sheet.formula_parts import parts_in
 
 _SCALING_FUNCTIONS = frozenset({"-", "ROUND", "INDEX", "SINGLE", "ANCHORARRAY", "TRANSPOSE"})
 
@@ -49,9 +50,8 @@ def _require_starting_formulas(evaluator: Evaluator, formulas: list[Cell]) -> No
 
     @cache
     def functions_in(cell: Cell) -> set[str]:
-        formula = evaluator.cells.formulas[evaluator.cells.anchors[evaluator.slots([cell])[0]]]
-        tree = evaluator.shapes.all[evaluator.shapes.number(cell.sheet, formula)].tree
-        parts = [] if isinstance(tree, Exception) else trees.walk(tree)
+        cells = evaluator.cells
+        parts = parts_in(evaluator, cells.cell(cells.anchors.item(cells.slot(*cell))))
         return {getattr(part.function, "name", "") for part in parts if isinstance(part, trees.Call)}
 
     def only_starts(cell: Cell, references_left: int) -> bool:

@@ -1,6 +1,5 @@
 """A first suggestion for Set up: which cells look like the weights, the loss and the accuracy."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 from xlrnn.formula.address import Cell
@@ -32,10 +31,7 @@ def guess_setup(snapshot: Snapshot, sheet: str | None = None) -> Setup:
             best = guess
             if best.is_loss and len(wiring.cases(best.score)) > FEW_CASES and not best.totals.is_test(best.score):
                 break
-    if not best:
-        return Setup()
-    rate = labelled_rate(snapshot, best.score.sheet) or labelled_rate(snapshot, best.weights[0].sheet)
-    return replace(_as_setup(best), learning_rate=rate)
+    return _as_setup(snapshot, best) if best else Setup()
 
 
 def _guess_on(wiring: Wiring, sheet: str) -> _Guess | None:
@@ -56,7 +52,7 @@ def _trains(wiring: Wiring, guess: _Guess, other: _Guess) -> bool:
     return other.totals.is_test(other.score) or len(wiring.cone(guess.score)) > len(wiring.cone(other.score))
 
 
-def _as_setup(guess: _Guess) -> Setup:
+def _as_setup(snapshot: Snapshot, guess: _Guess) -> Setup:
     totals, weights, loss = guess.totals, guess.weights, guess.score if guess.is_loss else None
     accuracy = totals.accuracy(weights, loss)
     return Setup(
@@ -66,4 +62,5 @@ def _as_setup(guess: _Guess) -> Setup:
         maximize=loss is not None and totals.is_maximised(loss),
         test_loss=totals.test_loss(weights, loss),
         test_accuracy=totals.test_accuracy(weights, accuracy),
+        learning_rate=labelled_rate(snapshot, guess.score.sheet) or labelled_rate(snapshot, weights[0].sheet),
     )

@@ -123,11 +123,10 @@ class Totals:
     def _names(self, cell: Cell) -> list[str]:
         """Its own labels, if they say what it scores; or else those of its row and column too."""
         own = labels(self.wiring.snapshot, cell)
-        telling = mentions(own, words.LOSS_WORDS) or mentions(own, words.ACCURACY_WORDS)
-        return own if telling else own + headings(self.wiring.snapshot, cell)
+        return own if mentions(own, words.SCORE_WORDS) else own + headings(self.wiring.snapshot, cell)
 
     def is_named(self, cell: Cell) -> bool:
-        return mentions(self._names(cell), words.LOSS_WORDS) or mentions(self._names(cell), words.ACCURACY_WORDS)
+        return mentions(self._names(cell), words.SCORE_WORDS)
 
     def is_test(self, cell: Cell) -> bool:
         """By its labels, by its sheet, or by the sheet that its cases are on."""

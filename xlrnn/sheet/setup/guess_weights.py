@@ -129,7 +129,7 @@ def _without_settings(wiring: Wiring, total: Cell, shared: list[Cell]) -> list[C
     numbers, patches = wiring.numbers(total), _patches(shared)
     snapshot, inputs = wiring.snapshot, _input_names(wiring, total, shared)
     named = {cell for cell in shared if words.is_labelled(snapshot, cell, words.WEIGHT_WORDS)}
-    texts = {cell: {*labels(snapshot, cell), *headings(snapshot, cell)} - inputs for cell in shared}
+    texts = {cell: set(words.all_labels(snapshot, cell)) - inputs for cell in shared}
     others = [[cell for cell in patch if not mentions(texts[cell], words.SETTING_WORDS)] for patch in patches]
     is_network = any(len(patch) >= _LAYER for patch in others)
     solved = any(_is_fitted(numbers[cell]) for cell in shared)

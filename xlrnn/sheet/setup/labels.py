@@ -31,6 +31,7 @@ ACCURACY_WORDS = _words(
     "正解率 正当率 正答率 正解数 精度 的中 認識率 准确 正确率 정확",  # not a message
     "acc hits? right score",  # not a message
 )
+SCORE_WORDS = re.compile(f"{LOSS_WORDS.pattern}|{ACCURACY_WORDS.pattern}")
 WEIGHT_WORDS = _words(
     "weight bias param coef kernel filter thresh intercept slope peso pesi poids gewicht wag[ai] "
     "重み 荷重 フィルタ カーネル ウェイト バイアス 閾値 しきい値 係数 パラメ 权重 가중치",  # not a message
@@ -83,6 +84,10 @@ def heading(snapshot: Snapshot, cell: Cell, *, of_column: bool, gap: int = 0) ->
 
 def headings(snapshot: Snapshot, cell: Cell) -> list[str]:
     return list(filter(None, (heading(snapshot, cell, of_column=of_column) for of_column in (False, True))))
+
+
+def all_labels(snapshot: Snapshot, cell: Cell) -> list[str]:
+    return labels(snapshot, cell) + headings(snapshot, cell)
 
 
 def title(snapshot: Snapshot, cell: Cell) -> str:

@@ -17,7 +17,7 @@ from xlrnn.options import real_number
 from xlrnn.sheet.setup.names import NameFamily
 from xlrnn.sheet.setup.ranges import case_numbers, one_area, one_cell, paste_pair, weight_areas
 from xlrnn.sheet.setup.roles import CaseSource, GivenCases, GivenRoles, OutsideCases, Setup
-from xlrnn.sheet.setup.solver import model_scopes, restricts, solver_names, solver_setup, solver_variables
+from xlrnn.sheet.setup.solver import model_scopes, over_solver, restricts, solver_names, solver_variables
 from xlrnn.sheet.setup.stored import ALL_RIGHT, stored_areas, stored_cases, stored_names, stored_pastes, with_displays
 
 
@@ -37,7 +37,7 @@ def resolve_setup(snapshot: Snapshot, roles: GivenRoles | None = None, *, live: 
     if given.weights:
         setup = _with_given_weights(given, names)
     elif model := _solver_model(snapshot, names, preferred, insisted=sheet is not None):
-        setup = _over_solver(given, model)
+        setup = over_solver(given, model)
     else:
         setup = _over_stored(given, names)
     return _checked(replace(setup, weights=weight_areas(setup.weights, snapshot)))
@@ -106,7 +106,7 @@ def _with_given_weights(given: Setup, names: NameFamily) -> Setup:
         if not _shares_cells(given.weights, partial(solver_variables, model)):
             continue
         if not (given.loss or given.accuracy):
-            return replace(_over_solver(given, model), weights=given.weights)
+            return over_solver(given, model)
         with suppress(BadInput):
             if restricts(model):
                 note = tr(
@@ -122,10 +122,8 @@ def _solver_model(snapshot: Snapshot, names: NameFamily, preferred: str | None, 
     models = model_scopes(snapshot)
     if "weights" in names and preferred in names.sheets():
         return None
-    if preferred in models:
-        return solver_names(snapshot, models[preferred])
-    if insisted and solver_names(snapshot, preferred).texts:
-        return solver_names(snapshot, preferred)
+    if preferred in models or (insisted and solver_names(snapshot, preferred).texts):
+        return solver_names(snapshot, models.get(preferred or "", preferred))
     if "weights" in names:
         return None
     if len(models) == 1 and not insisted:
@@ -147,20 +145,6 @@ def _solver_model(snapshot: Snapshot, names: NameFamily, preferred: str | None, 
         clicked=tr("Press Set up, or go to one of these sheets: {choices}", choices=", ".join(models)),
     )
     raise NoSetup(snapshot.title, cause, next_step)
-
-
-def _over_solver(given: Setup, names: NameFamily) -> Setup:
-    model = solver_setup(names, given.loss)
-    return replace(
-        given,
-        weights=model.weights,
-        loss=model.loss,
-        maximize=model.maximize or given.maximize,
-        loss_target=model.loss_target,
-        constraints=model.constraints,
-        non_negative=model.non_negative,
-        notes=model.notes,
-    )
 
 
 def _over_stored(given: Setup, names: NameFamily) -> Setup:

@@ -1,5 +1,7 @@
 """The model that Excel's Solver saves in a sheet's hidden names, read as a setup."""
 
+from dataclasses import replace
+
 from xlrnn.errors import BadInput
 from xlrnn.formula.address import Area, Cell
 from xlrnn.formula.blocks import array_areas
@@ -53,17 +55,18 @@ def restricts(names: NameFamily) -> bool:
     return names.number("num", 0) > 0 or names.number("neg", 2) == 1
 
 
-def solver_setup(names: NameFamily, loss: Cell | None = None) -> Setup:
-    """`loss` takes the place of the model's objective."""
+def over_solver(given: Setup, names: NameFamily) -> Setup:
+    """A loss that is given takes the place of the model's objective."""
     weights = solver_variables(names)
-    sense = _MINIMIZE if loss else names.number("typ", _MAXIMIZE)  # Solver's dialog opens on Max
+    sense = _MINIMIZE if given.loss else names.number("typ", _MAXIMIZE)  # Solver's dialog opens on Max
     if sense not in (_MAXIMIZE, _MINIMIZE, _REACH_VALUE):
         raise names.complaint("typ", tr("{sense:g} is not Max, Min or Value Of", sense=sense))
     constraints, notes = _constraints(names, weights)
-    return Setup(
-        weights=weights,
-        loss=loss or _objective(names, weights),
-        maximize=sense == _MAXIMIZE,
+    return replace(
+        given,
+        weights=given.weights or weights,
+        loss=given.loss or _objective(names, weights),
+        maximize=given.maximize or sense == _MAXIMIZE,
         loss_target=names.number("val", 0.0) if sense == _REACH_VALUE else None,
         constraints=constraints,
         non_negative=names.number("neg", 2) == 1,

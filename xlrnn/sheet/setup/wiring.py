@@ -10,11 +10,11 @@ from xlrnn.formula import tree as trees
 from xlrnn.formula.address import Area, Cell, position, row_and_column
 from xlrnn.formula.blocks import blocks
 from xlrnn.formula.evaluator import Evaluator
-from xlrnn.formula.parser import Unreadable
 from xlrnn.formula.shapes import Shapes
 from xlrnn.formula.snapshot import CellError, Snapshot
 from xlrnn.formula.values import Unknown
-from xlrnn.sheet.setup.labels import ACCURACY_WORDS, LOSS_WORDS, headings, labels, mentions
+from xlrnn.sheet.formula_parts import parts_in, parts_of, written_area
+from xlrnn.sheet.setup.labels import SCORE_WORDS, all_labels, mentions
 from xlrnn.sheet.setup.verdict_words import counted
 
 _LONGEST_WAY_DOWN = 12
@@ -69,20 +69,15 @@ class Wiring:
         """Those that stand alone and are labelled as scores."""
         contents = self.snapshot.sheets[sheet]
         texts = {value for value in contents.values.values() if type(value) is str}
-        if not any(mentions(texts, words) for words in (LOSS_WORDS, ACCURACY_WORDS)):
-            return []
-        names = (
-            (cell, labels(self.snapshot, cell) + headings(self.snapshot, cell)) for cell in next(self.summaries(sheet))
-        )
-        return [cell for cell, own in names if mentions(own, LOSS_WORDS) or mentions(own, ACCURACY_WORDS)]
+        alone = next(self.summaries(sheet)) if mentions(texts, SCORE_WORDS) else []
+        return [cell for cell in alone if mentions(all_labels(self.snapshot, cell), SCORE_WORDS)]
 
     def looked_up(self, total: Cell) -> set[Cell]:
         """What lookups read, less the single cells with a $ that stand beside them in their formulas."""
         lookups = [cell for cell in self.cone(total) if LOOKS_UP.search(self.text(cell))]
-        fixed = [area for cell in lookups[-1:] for area in _written(self._parts(cell), cell, with_dollar=True)]
-        return {read for cell in lookups for read in self.reads(cell)} - {
-            area.first for area in fixed if area.size == 1
-        }
+        fixed = (area for cell in lookups[-1:] for area in _written(parts_in(self.evaluator, cell), cell, True))
+        singles = {area.first for area in fixed if area.size == 1}
+        return {read for cell in lookups for read in self.reads(cell)} - singles
 
     def is_one_case(self, total: Cell) -> bool:
         """Then the total gathers one case's outputs, which share its hidden units, or those units themselves."""
@@ -190,17 +185,11 @@ class Wiring:
 
     def _right_factors(self, cell: Cell) -> list[Area]:
         """Every row of a matrix product reads the whole of its second matrix."""
-        calls = [part for part in self._parts(cell) if isinstance(part, trees.Call)]
+        calls = [part for part in parts_in(self.evaluator, cell) if isinstance(part, trees.Call)]
         factors = [
             call.arguments[-1] for call in calls if call.function == trees.Identifier("MMULT") and call.arguments
         ]
         return [area for factor in factors for area in _written(trees.walk(factor), cell)]
-
-    def _parts(self, cell: Cell) -> list[trees.Tree]:
-        """Of the formula that is entered in this cell."""
-        shapes, formula = self.evaluator.shapes, self.snapshot.formula(cell)
-        tree = shapes.all[shapes.number(cell.sheet, formula)].tree if formula else None
-        return [] if tree is None or isinstance(tree, Unreadable) else list(trees.walk(tree))
 
     def _cone(self, total: Cell) -> dict[Cell, None]:
         """Every cell that `total` rests on through its `cases`, each after those that it reads."""
@@ -228,15 +217,6 @@ def _most_alike(text: str, alone: bool) -> int:
     return _LONGEST_ROW_OF_TOTALS if _TOTALS_A_COLUMN.match(text) else _LONGEST_SUMMARY
 
 
-def written_area(reference: trees.Reference, cell: Cell) -> Area:
-    """As seen from the cell whose formula it is in."""
-    top, bottom = (edge.index + cell.row if edge.relative else edge.index for edge in (reference.top, reference.bottom))
-    left, right = (
-        edge.index + cell.column if edge.relative else edge.index for edge in (reference.left, reference.right)
-    )
-    return Area(reference.sheet or cell.sheet, top, left, bottom, right)
-
-
 def _written(parts: Iterable[trees.Tree], cell: Cell, with_dollar: bool = False) -> Iterator[Area]:
     for part in parts:
         if isinstance(part, trees.Reference) and not (with_dollar and part.top.relative and part.left.relative):
@@ -249,8 +229,7 @@ def _with_zeros(snapshot: Snapshot) -> Snapshot:
     for name, sheet in snapshot.sheets.items():
         keys = [key for key, formula in sheet.formulas.items() if "$" in formula.text][:_ENOUGH_FORMULAS]
         for key, shape in zip(keys, shapes.numbers(name, map(sheet.formulas.__getitem__, keys)), strict=True):
-            if not isinstance(tree := shapes.all[shape].tree, Unreadable):
-                areas.update(_written(trees.walk(tree), Cell(name, *row_and_column(key)), with_dollar=True))
+            areas.update(_written(parts_of(shapes.all[shape]), Cell(name, *row_and_column(key)), with_dollar=True))
     zeros: dict[str, dict[int, float]] = defaultdict(dict)
     for area in areas:
         if area.sheet not in snapshot.sheets or area.size > _LARGEST_EMPTY_RANGE:
