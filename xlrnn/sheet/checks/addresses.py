@@ -1,6 +1,6 @@
 """Addresses that move when they should stay, stay when they should move, or stop short."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 
 from xlrnn.formula.address import Area, Cell
@@ -8,12 +8,16 @@ from xlrnn.messages import tr
 from xlrnn.sheet.checks.fills import ACROSS, DOWN, Fill, Fills
 from xlrnn.sheet.checks.findings import Finding
 
-_MOST_FOLLOWED = 200  # members of a fill
+_MOST_FOLLOWED = 200  # members of a fill, and sound fills of the same formulas
 _MOST_LEFT_OUT = 2  # more than that are cases held out for a test
 
 
 def missing_dollars(fills: Fills, weights: Container[Cell]) -> Iterator[Finding]:
+    sound: Counter[tuple[int, ...]] = Counter()  # the rows of a long table are all alike
     for fill in fills.all:
+        kind = fill.direction, *map(fills.shape_of.__getitem__, fill.members[:_MOST_FOLLOWED])
+        if sound[kind] == _MOST_FOLLOWED:
+            continue
         first, second = map(fills.reads, fill.members[:2])
         for index, start in enumerate(first):
             if start != second[index] and (astray := _slides_off(fills, fill, index, weights)):
@@ -28,6 +32,8 @@ def missing_dollars(fills: Fills, weights: Container[Cell]) -> Iterator[Finding]
                 )
                 yield Finding("pattern", [fills.cell(member) for member in fill.members[1:]], message)
                 break
+        else:
+            sound[kind] += 1
 
 
 def _slides_off(fills: Fills, fill: Fill, index: int, weights: Container[Cell]) -> int | None:
