@@ -54,6 +54,12 @@ def test_a_function_that_only_the_spreadsheet_knows_is_searched_by_recalculation
     assert "by recalculation" in result.notes[0]
 
 
+def test_a_search_by_recalculation_does_not_take_two_right_for_100_percent(calc, tmp_path):
+    opened = calc.books.open(book(tmp_path, xor(L1="=SUM(E1:E4)+IMABS(H1)", L2='=COUNTIF(G1:G4,"○")')))
+    with pytest.raises(xlrnn.BadInput, match="S!L2: it is unclear"):
+        xlrnn.train(opened, **XOR, goal=1)
+
+
 def test_a_search_by_recalculation_keeps_every_bound(calc, tmp_path):
     bounds = [("S!$D$1", ">=", 5), ("S!$D$1:$D$2", ">=", 0)]
     cells = line(E1="=SUMXMY2(B1:B5,C1:C5)+IMABS(D1-2)^2")

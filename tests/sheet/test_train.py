@@ -91,6 +91,13 @@ def test_otherwise_from_a_trial_or_the_label_or_the_user(tmp_path, formula, goal
     assert xlrnn.train(book(tmp_path, xor(L2=formula, K2="正解数" if goal else "Wrong")), **alone).accuracy == goal
 
 
+def test_one_error_is_not_shown_as_100_percent(tmp_path):
+    """The last case contradicts the first, so one of them stays wrong."""
+    result = xlrnn.train(book(tmp_path, xor(A4=0, B4=0, C4=1, L2='=COUNTIF(G1:G4,"×")')), **XOR, goal=1)
+    assert (result.reached, result.accuracy) == (True, 1)
+    assert "accuracy 1 (goal 1)" in str(result)
+
+
 def test_a_percentage_is_not_mistaken_for_a_share(tmp_path):
     result = xlrnn.train(book(tmp_path, xor(L2='=25*COUNTIF(G1:G4,"○")')), **XOR, max_iterations=0, restarts=1)
     assert (result.accuracy, result.reached) == (50, False)

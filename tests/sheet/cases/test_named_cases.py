@@ -199,7 +199,9 @@ def test_cases_in_the_lanes_are_finished_as_well_as_others(book, monkeypatch):
     assert np.mean(digit_outputs(result, unseen).argmax(axis=1) == unseen[:, 0]) > 0.935
 
 
-@pytest.mark.parametrize("shown", ['"○","×"', '"OK","NG"', '"正解","不正解"', '"Correct!","Incorrect"', '"✓",""'])
+@pytest.mark.parametrize(
+    "shown", ['"○","×"', '"OK","NG"', '"正解","不正解"', '"Correct!","Incorrect"', '"✓",""', '"正しい","正しくない"']
+)
 def test_a_verdict_counts_as_an_accuracy(book, either_way, shown):
     rows = [*ROWS[:29], [3, 3, 0]]
     result = xlrnn.train(book(neuron(rows, E3=f"=IF(ROUND(E1,0)=B3,{shown})")), **NEURON, **TABLE, max_iterations=20)

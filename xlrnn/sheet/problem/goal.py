@@ -20,6 +20,7 @@ from xlrnn.sheet.setup.labels import ACCURACY_WORDS, is_labelled
 
 _WHEN_RIGHT = {"=": 1.0, "<>": 0.0, "-": 0.0, "same class": 1.0, "other class": 0.0}  # of an answer and its target
 _COUNTS_ERRORS = re.compile(r"erro|wrong|incorrect|mistake|miss|fehler|誤|間違|不正解|エラー")
+_ONE_ERROR = Goal(math.nextafter(1.0, 2.0), rising=False)  # with a goal of exactly 1, a score of 1 is shown as 100%
 
 
 def find_goal(
@@ -58,10 +59,9 @@ def find_goal(
     else:
         goal = Goal(given, goal.rising)
     if goal.value == (low if goal.rising else high):
-        raise _bad_goal(
-            cell, tr("the cell's worst value is {goal:g}, so that goal would be met at once", goal=goal.value)
-        )
-    return goal
+        cause = tr("the cell's worst value is {goal:g}, so that goal would be met at once", goal=goal.value)
+        raise _bad_goal(cell, cause)
+    return _ONE_ERROR if goal == Goal(1.0, rising=False) else goal
 
 
 def unclear_goal(cell: Cell) -> BadInput:

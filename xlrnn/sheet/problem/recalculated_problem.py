@@ -39,7 +39,9 @@ class RecalculatedProblem(SheetProblem, Objective):
         if self.size > MAX_WEIGHTS:
             advice = tr("Rewrite that cell: a search by recalculation takes at most {most:,} weights", most=MAX_WEIGHTS)
             raise BadInput(obstacle.where, obstacle.cause, advice)
-        if setup.accuracy and setup.goal is None and not setup.loss:
+        shown = setup.accuracy and snapshot.value(setup.accuracy)
+        is_of_a_count = setup.goal and type(shown) is float and setup.goal <= 1 < shown  # a share, but of how many?
+        if setup.accuracy and (is_of_a_count or (setup.goal is None and not setup.loss)):
             raise unclear_goal(setup.accuracy)
         constraints = Constraints(Compiled(with_right_sides(snapshot, setup), weights.cells), setup)
         super().__init__(setup, weights, constraints, np.arange(self.size))

@@ -5,7 +5,8 @@ import unicodedata
 
 _RIGHT = re.compile(r"[○◯〇◎⭕✓✔✅正合]|一致|当た?り|あたり|\b(o|ok|yes|right|correct|true|hit|pass|good|match)\b")
 _WRONG = re.compile(
-    r"^$|[×✕✖✗✘❌不誤違]|はずれ|外れ|ハズレ|\b(x|ng|not?|wrong|incorrect|false|miss|fail|bad|error|mismatch)\b"
+    r"^$|[×✕✖✗✘❌不未非誤違]|はずれ|外れ|ハズレ|ない|せず|n['’]t"
+    r"|\b(x|ng|not?|wrong|incorrect|false|miss|fail|bad|error|mismatch)\b"
 )
 
 
