@@ -84,6 +84,13 @@ def test_the_means_right_under_a_table_are_no_case(tmp_path):
     assert "means over 30 cases" in str(xlrnn.step(path, **NEURON))
 
 
+@pytest.mark.parametrize("key", [4, 25])
+def test_a_table_goes_on_past_the_means_of_each_group(tmp_path, key):
+    first, second = ([f"=AVERAGE({column}{top}:{column}{top + 14})" for column in "ABC"] for top in (2, 18))
+    path = make_workbook(tmp_path / "book.xlsx", neuron([*ROWS[:15], first, *ROWS[15:], second], **BY_OFFSET, A1=key))
+    assert "means over 30 cases" in str(xlrnn.step(path, **NEURON))
+
+
 def test_a_window_stops_at_the_end_of_its_series(tmp_path):
     changes = {f"B{row}": f"=OFFSET(Data!$A$1,$A$1+{row - 1},0)" for row in (1, 2, 3)}
     assert "means over 28 cases" in str(xlrnn.step(one_case_book(tmp_path, changes | {"A1": 5}), **NEURON))

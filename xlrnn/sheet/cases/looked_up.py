@@ -34,7 +34,7 @@ _MOST_OPERANDS = 2_000_000  # likewise, and looking through them would double th
 _LOOKUPS_WATCHED = 6
 _MOST_VARIANTS = 5  # a cell that picks among so few results may be a switch between models or losses
 _FEWEST_BY_CONDITION = 3  # cases; an IF between two sets of inputs is a switch
-_WIDEST_GAP = 2  # empty rows within a table
+_WIDEST_GAP = 2  # rows within a table that are empty, or total a group
 _SMALLEST_GROUP = 6  # fewer rows past a gap may be the table's means and totals
 _FAR_AWAY = 2e6  # a key beyond any table
 _MANY_WEIGHTS = 10  # fewer may be a curve that is fitted to the one series chosen
@@ -188,12 +188,14 @@ class _LookedUp:
             yield from itertools.takewhile(self._looks_alike, itertools.count(1.0))
 
     def _onward(self, keys: Iterable[float], seen: set[frozenset[int]]) -> Iterator[float]:
-        """Until the table ends, or comes round again. Empty rows may part its groups."""
+        """Until the table ends, or comes round again. Empty rows and totals may part its groups."""
         empty, group, least = 0, list[float](), 1
         for key in keys:
             alike, read = self._looks_alike(key), self._slots_read()
             own = frozenset(read - self._read)
-            if not own and empty < _WIDEST_GAP:
+            if not own or self._totals(read) > self._totals(self._read):
+                if empty == _WIDEST_GAP:
+                    return
                 empty, group, least = empty + 1, [], _SMALLEST_GROUP
                 continue
             if not alike and own not in seen and self._is_flawed():  # a case, if the table goes on past it
@@ -204,7 +206,7 @@ class _LookedUp:
             # So does a window that slides off the end of a series, with blanks for the rest.
             may_be_pieces = key <= 0 or read.total() < self._read.total()
             is_pieces = may_be_pieces and all(any(slot in other for other in seen) for slot in own)
-            if not (alike and own) or own in seen or is_pieces or self._totals(read) > self._totals(self._read):
+            if not alike or own in seen or is_pieces:
                 return
             seen.add(own)
             group.append(key)
