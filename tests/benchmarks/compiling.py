@@ -10,17 +10,17 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import openpyxl
 
-from tests.benchmarks.report import Row
+from tests.benchmarks.report import Row, best_in_turns
 from tests.support import hand_built
 from tests.support.calc import opened_copy, shared_calc
 from tests.support.workbooks import make_workbook, parts, rewrite
 
 ROWS = 10_205
-TURNS = 3  # each side's best counts
 SHARED_ROWS = 64  # Excel starts a shared formula anew after so many
 
 # A process of its own, so that its peak memory can be read. Imports are left out, as starting Calc is.
@@ -92,6 +92,10 @@ WRITERS = {
 }
 
 
+def reading_and_compiling(path, weights):
+    return json.loads(subprocess.check_output([sys.executable, "-c", OURS, path, weights]))
+
+
 def opening_in_calc(path):
     books = shared_calc().books
     began = time.perf_counter()
@@ -109,8 +113,7 @@ def rows():
             path = folder / f"{writer}.xlsx"
             if not path.exists():
                 write(path, network.sheets)
-            command = [sys.executable, "-c", OURS, path, network.weights]
-            turns = [(json.loads(subprocess.check_output(command)), opening_in_calc(path)) for _ in range(TURNS)]
-            (seconds, kibibytes), theirs = map(min, zip(*turns, strict=True))
+            ours = partial(reading_and_compiling, path, network.weights)
+            (seconds, kibibytes), theirs = best_in_turns(ours, partial(opening_in_calc, path))
             work = f"{network.formulas:,} formulas ({writer}), peak {kibibytes / 2**20:.2f} GiB"
             yield Row(work, "Calc", theirs, seconds, 2)

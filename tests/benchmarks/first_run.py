@@ -8,8 +8,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 
-from tests.benchmarks.report import Row
+from tests.benchmarks.report import Row, best_in_turns
 
 COMMANDS = "demo --output demo.xlsx", "train manager.xlsm --output out.xlsm"
 
@@ -24,15 +25,19 @@ def seconds(python, command, folder, cache):
     return time.perf_counter() - began
 
 
+def first_time(python, command, folder):
+    return seconds(python, command, folder, tempfile.mkdtemp(dir=folder))
+
+
 def rows():
     peer = os.environ.get("XLRNN_BENCHMARK_PEER")
     with tempfile.TemporaryDirectory() as folder:
         seconds(peer or sys.executable, "examples manager --lang en", folder, folder)
         for command in COMMANDS:
-            work, cache = f"The first `xlrnn {command.split()[0]}`", tempfile.mkdtemp(dir=folder)
-            ours = seconds(sys.executable, command, folder, cache)
+            work, ours = f"The first `xlrnn {command.split()[0]}`", partial(first_time, sys.executable, command, folder)
             if peer:
-                theirs = seconds(peer, command, folder, tempfile.mkdtemp(dir=folder))
-                yield Row(work, "The other installation's", theirs, ours, 2)
+                theirs = partial(first_time, peer, command, folder)
+                yield Row(work, "The other installation's", *best_in_turns(theirs, ours), 2)
             else:
-                yield Row(work, "The second", seconds(sys.executable, command, folder, cache), ours, 0)
+                later = partial(seconds, sys.executable, command, folder, folder)
+                yield Row(work, "A later one", *best_in_turns(later, ours), 0)

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 import torch
 
-from tests.benchmarks.report import Row, best_time
+from tests.benchmarks.report import Row, best_in_turns, best_time
 from tests.support import hand_built
 from tests.support.formulas import problem_of
 
@@ -36,8 +36,9 @@ def compare(build, size):
     )
     theirs = np.concatenate([np.ravel(part) for part in peers["JAX"]()[1]])
     np.testing.assert_allclose(objective.evaluate(weights).gradient[0], theirs, rtol=1e-9, atol=1e-13)
-    ours = best_time(lambda: objective.evaluate(weights))
-    seconds, peer = min((best_time(run), name) for name, run in peers.items())
+    runs = partial(objective.evaluate, weights), *peers.values()
+    ours, *others = best_in_turns(*(partial(best_time, run, 0.3) for run in runs), turns=5)
+    seconds, peer = min(zip(others, peers, strict=True))
     return Row(
         f"{getattr(build, 'func', build).__name__}, {size:,} rows",
         peer,

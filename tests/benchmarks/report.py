@@ -23,6 +23,11 @@ def duration(seconds):
     return f"{seconds / size:.3g} {unit}"
 
 
+def best_in_turns(*timings, turns=3):
+    """The least that each gives. They take turns, so that a slow spell of the machine does not fall on one alone."""
+    return [min(results) for results in zip(*([timing() for timing in timings] for _ in range(turns)), strict=True)]
+
+
 def best_time(function, seconds=0.5):
     """Seconds for one call: the best of several bursts, after a call that warms up and is not counted."""
     function()
