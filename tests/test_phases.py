@@ -134,6 +134,15 @@ def test_running_out_of_memory_after_training_keeps_the_weights(path, monkeypatc
     assert read_workbook(result.output).value(cell("S!A1")) == pytest.approx(3)
 
 
+@pytest.mark.parametrize("cause", ["stop", "memory"])
+def test_a_report_that_is_cut_short_costs_only_a_note(path, lines, monkeypatch, cause):
+    if cause == "memory":
+        monkeypatch.setattr("xlrnn.sheet.report.adding.write_report", run_out)
+    result = xlrnn.train(path, **LINE, report=True, stop=showing(lines, "Writing the report"))
+    assert result.reached and result.report is None and "No report was added" in str(result)
+    assert read_workbook(result.output).value(cell("S!A1")) == pytest.approx(3)
+
+
 def test_weights_that_cannot_be_written_are_listed_in_a_file(path, monkeypatch):
     monkeypatch.setattr("xlrnn.book.files.patch.patch_sheet", run_out)
     monkeypatch.setattr(tempfile, "tempdir", str(path.parent))

@@ -86,9 +86,10 @@ class _JobState:
             raise OutOfTime(option_name("time_limit"), cause, tr("Allow more time"))
 
     def beat_until(self, finished: threading.Event) -> None:
+        finished.wait(_QUIET_SECONDS)
         while not finished.wait(_HEARTBEAT_SECONDS):
             unseen = time.monotonic() - self.looked
-            if self.label and not self.is_excused and unseen > _QUIET_SECONDS:
+            if self.label and not self.is_excused and (unseen > _QUIET_SECONDS or not self.shown):
                 self._show_time(self.seconds + unseen)
 
     def _show_time(self, seconds: float) -> None:

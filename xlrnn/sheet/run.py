@@ -168,7 +168,7 @@ class Run:
         self.display.add(ending.iterations, ending.scores)
         self._stopwatch.lap("write")
         result = self._result(ending, output)
-        return self._with_report(result) if self._report else result
+        return self._with_report(result, stop) if self._report else result
 
     def _prove(self, ending: Ending) -> None:
         try:
@@ -183,17 +183,21 @@ class Run:
                 )
             )
 
-    def _with_report(self, result: Result) -> Result:
+    def _with_report(self, result: Result, stop: Stop) -> Result:
         """The weights are written already, so a report that cannot be added costs only a note."""
         from xlrnn.sheet.report.adding import write_report
 
+        begin(tr("Writing the report"), None if self.document.live else stop)
         try:
             sheet = write_report(self.document, result)
+        except CUT_SHORT:
+            note = tr("No report was added, as you stopped, or memory ran out.")
         except XlrnnError as obstacle:
             note = tr("No report was added. {why}", why=obstacle)
-            return replace(result, notes=[*result.notes, note], text=f"{result}\n{note}")
-        where = tr("The report is on the sheet {sheet}.", sheet=sheet)
-        return replace(result, report=sheet, text=f"{result}\n{where}")
+        else:
+            where = tr("The report is on the sheet {sheet}.", sheet=sheet)
+            return replace(result, report=sheet, text=f"{result}\n{where}")
+        return replace(result, notes=[*result.notes, note], text=f"{result}\n{note}")
 
     def _commit(self, ending: Ending, edits: Edits) -> Path | None:
         self.display.add(ending.iterations, ending.scores)
