@@ -104,6 +104,7 @@ class Run:
         self.snapshot = document.read()
         ahead = _compiled_ahead.pop(document, None)
         self._ahead = ahead if ahead and ahead.snapshot is self.snapshot and roles == GivenRoles() else None
+        self.is_prepared = self._ahead is not None  # ahead of a click, so the first weights can be shown at once
         if self._ahead:
             self.setup = self._ahead.setup
         else:
@@ -113,11 +114,6 @@ class Run:
         self.has_previewed = False
         self._time: TimeShares | None = None
         stopwatch.lap("read")
-
-    @property
-    def is_prepared(self) -> bool:
-        """Whether all was made ready ahead of a click, so that the first weights can be shown at once."""
-        return self._ahead is not None
 
     def compile(self) -> CompiledProblem:
         if self._ahead:

@@ -62,6 +62,14 @@ def test_previews_are_spaced_out(book, document, monkeypatch):
     assert book.sheets[0]["B2"].value == 1
 
 
+def test_a_huge_workbook_previews_only_the_status_unless_it_is_watched(book, document, calc, monkeypatch):
+    monkeypatch.setattr(live_document, "_MOST_FORMULAS_PREVIEWED", 1)
+    document.preview(weights(1.0), "Step 1")
+    assert (book.sheets[0]["B2"].value, calc.status_bar) == (0, "Step 1")
+    document.preview(weights(2.0), "Step 2", eager=True)
+    assert book.sheets[0]["B2"].value == 2
+
+
 def test_manual_calculation_stays_manual_and_is_brought_up_to_date(book, document, calc):
     calc.calculation = "manual"
     document.preview(weights(1.0), "")

@@ -33,7 +33,7 @@ def test_spills_arrays_and_implicit_intersection_are_told_apart():
         read_options=lambda snapshot: setattr(snapshot, "iterates", True),
         is_row_hidden=lambda sheet, row: row == 3,
         is_filtered=lambda sheet: False,
-        extents=lambda: {"S": "$A$1:$D$3"},
+        extents=lambda: {"S": area("S!A1:D3")},
         values=lambda block: grid(block, 0),
         range=lambda block: SimpleNamespace(formula=grid(block, 1), has_array=block.a1 in ("D2", "D3")),
         dynamic_formulas=lambda block: grid(block, 2),

@@ -11,6 +11,7 @@ from tests.ui.addin.manager import Manager
 from tests.ui.addin.scripted import LINE
 from tests.ui.panel.hand import panel_beside
 from xlrnn.book.live.hosts import host_of
+from xlrnn.ui.panel.dialogs import choose_workbook
 
 SET_UP = {"xlrnn_weights": "S!$B$1:$B$2", "xlrnn_loss": "S!$B$3"}
 
@@ -82,6 +83,27 @@ def test_the_spreadsheet_s_step_is_served_with_the_panel_s_rate(desk, line):
         by_hand = book.sheets[0]["D1:D2"].value
         desk.click("Step", book)
         hand.wait(lambda: weights(book) == pytest.approx(by_hand))
+
+
+def test_a_stored_goal_of_1_shows_as_100_percent_and_is_saved_as_it_was(desk, line):
+    book = line(SET_UP | {"xlrnn_accuracy": "S!$B$4", "xlrnn_goal": "1"})
+    with panel_beside(desk, book, "set_up") as hand:
+        hand.wait(lambda: hand.page._goal.get() == "100%")
+        hand.take("learning_rate", "A6")
+        hand.click("この設定を使う")
+        assert (book.names["xlrnn_goal"].refers_to, book.names["xlrnn_rate"].refers_to) == ("=1", "=S!$A$6")
+
+
+def test_an_example_from_the_chooser_has_its_macros_on(desk, tmp_path, monkeypatch):
+    def click_the_first_example(root):
+        [page] = root.winfo_children()
+        page.winfo_children()[2].invoke()
+
+    monkeypatch.setenv("DISPLAY", desk.env["DISPLAY"])
+    monkeypatch.setattr("xlrnn.ui.addin.actions.examples_folder", lambda: tmp_path)
+    monkeypatch.setattr("xlrnn.book.live.opening._applications", lambda file: [desk.app])
+    monkeypatch.setattr("tkinter.Tk.mainloop", click_the_first_example)
+    assert choose_workbook().api.AllowMacroExecution
 
 
 def test_loop_asks_for_its_ranges_and_then_runs(desk, line):

@@ -10,7 +10,6 @@ from typing import TypeVar
 import xlwings
 
 from xlrnn.book.contents import own_formula
-from xlrnn.book.files.sheet_xml import parse_range
 from xlrnn.book.history.claim import Claim, Direction
 from xlrnn.book.history.entries import Restoration
 from xlrnn.book.history.sheet import UNDO_SHEET, History, Record
@@ -32,6 +31,7 @@ _PREVIEW_SHARE = 0.06  # of the time, at most
 _LONGEST_PREVIEW_SECONDS = 5.0
 _SLOW_PREVIEW_SHARE = 1 / 8  # for a workbook so slow that its previews would otherwise be rarer than that
 _MOST_CELLS_READ_UNASKED = 50_000  # the spreadsheet stands still while it is read
+_MOST_FORMULAS_PREVIEWED = 100_000  # beyond that, one preview holds up training and Stop for seconds
 
 T = TypeVar("T")
 
@@ -45,8 +45,8 @@ class LiveDocument:
         self._host = patiently(partial(host_of, book), tr("The workbook"))
         self._title = self._host.title
         self._contents: Contents | None = None
-        self._extents: dict[str, str] = {}
-        self._claimed_extents: dict[str, str] = {}
+        self._extents: dict[str, Area] = {}
+        self._claimed_extents: dict[str, Area] = {}
         self._claim: Claim | None = None
         self._record: Record | None = None
         self._writer: Writer | None = None
@@ -64,7 +64,8 @@ class LiveDocument:
     def read(self) -> Snapshot:
         if not (self._has_read_ahead or self.is_up_to_date()):
             was_watched, self._edited = self._edited is not None, None
-            self._contents, self._outdated = self._call(partial(self._read, was_watched)), False
+            with phase(tr("Reading the workbook")):
+                self._contents, self._outdated = self._call(partial(self._read, was_watched)), False
         self._has_read_ahead = False
         return self._current().snapshot
 
@@ -79,8 +80,7 @@ class LiveDocument:
         Nothing is recalculated. `read` will read again only if the flag has been raised.
         """
         self._extents = self._host.extents()
-        cells = sum(Area("", *parse_range(used)).size for used in self._extents.values())
-        if cells > _MOST_CELLS_READ_UNASKED or self._host.is_manual():
+        if sum(used.size for used in self._extents.values()) > _MOST_CELLS_READ_UNASKED or self._host.is_manual():
             return False
         self._contents, self._edited = read_contents(self._host), edited
         return True
@@ -116,6 +116,9 @@ class LiveDocument:
         started = time.monotonic()
         if started < self._next_preview:
             return
+        formulas = sum(len(sheet.formulas) for sheet in self._current().snapshot.sheets.values())
+        if formulas > _MOST_FORMULAS_PREVIEWED and not eager:
+            edits = {}
         first = not self._begun
         with suppress(Busy):
             self._call(partial(self._write, edits, status, final=False), seconds=0)
@@ -181,8 +184,7 @@ class LiveDocument:
             self._host.calculate(everything=True)
         edited = self._host.watch_for_edits() if watched else None
         self._extents = self._host.extents()
-        with phase(tr("Reading the workbook")):
-            contents = read_contents(self._host)
+        contents = read_contents(self._host)
         self._edited = edited
         return contents
 

@@ -53,7 +53,7 @@ def read_ranges(host: Host) -> Contents:
     book = host.book
     snapshot = Snapshot(book.name, active_sheet=book.sheets.active.name)
     host.read_options(snapshot)
-    extents = {name: Area(name, *parse_range(address)) for name, address in host.extents().items()}
+    extents = host.extents()
     if sum(extent.size for extent in extents.values()) > _MOST_USED_CELLS:
         excess = tr("uses more than {count:,} cells, counting those only formatted", count=_MOST_USED_CELLS)
         raise too_large(snapshot.title, excess)

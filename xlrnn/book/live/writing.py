@@ -30,7 +30,6 @@ class Writer:
         self._watched = reading_areas(claim.areas)
         # Excel scatters the rows of a block written across rows that a filter hides.
         self._row_by_row = {sheet for sheet in claim.sheets if host.is_filtered(sheet)}
-        self._layout: tuple[list[Cell], list[Area]] = [], []
 
     def watch(self, pins: Area) -> None:
         self._pins = pins, self._host.formula_texts(pins)
@@ -39,7 +38,7 @@ class Writer:
         """`is_checked` says that nobody else has touched the workbook."""
         edits = self._claim.completed(edits)
         constants, formulas = _by_kind(edits)
-        areas = self._blocks(list(constants))
+        areas = self._blocks(constants)
         if not is_checked:
             self._check_places()
             for area in areas:
@@ -88,14 +87,12 @@ class Writer:
         if self._pins and self._host.formula_texts(self._pins[0]) != self._pins[1]:
             raise moved(self._claim.snapshot.title)
 
-    def _blocks(self, cells: list[Cell]) -> list[Area]:
-        if cells != self._layout[0]:
-            areas = []
-            for area in blocks(cells):
-                rows = range(area.top, area.bottom + 1)
-                areas += [area._replace(top=r, bottom=r) for r in rows] if area.sheet in self._row_by_row else [area]
-            self._layout = cells, areas
-        return self._layout[1]
+    def _blocks(self, cells: Iterable[Cell]) -> list[Area]:
+        areas = []
+        for area in blocks(cells):
+            rows = range(area.top, area.bottom + 1)
+            areas += [area._replace(top=r, bottom=r) for r in rows] if area.sheet in self._row_by_row else [area]
+        return areas
 
 
 def moved(title: str) -> WorkbookTrouble:

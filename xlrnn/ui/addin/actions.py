@@ -33,7 +33,7 @@ class Click(NamedTuple):
     signals: Signals
     choice: str = ""  # the entry of a menu
     options: Mapping[str, Any] = {}  # the job's keywords, as chosen in the panel
-    progress: Callable[[Any], object] | None = None
+    progress: Callable[[object], object] | None = None
     prepared: LiveDocument | None = None  # by the panel, while it waited for this click
 
 

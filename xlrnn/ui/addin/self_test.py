@@ -29,6 +29,7 @@ from xlrnn.ui.addin import places
 from xlrnn.ui.addin.doctor import Link, report
 from xlrnn.ui.addin.press import Press, sole_worker
 from xlrnn.ui.panel.draft import Draft
+from xlrnn.ui.udfs.catalog import COMPLAINT
 
 _LONGEST_WAIT = 60.0  # seconds
 _SHEET = "R6年度 重み"  # Japanese, with a space, and it starts like a reference
@@ -153,7 +154,7 @@ class _SpreadsheetTrials:
 
 def _calculates(host: Host, cell: Cell) -> bool:
     [[shown]] = host.values(cell.area)
-    return not isinstance(shown, CellError) and not str(shown).startswith("#xlrnn")
+    return not isinstance(shown, CellError) and not str(shown).startswith(COMPLAINT)
 
 
 def _close(host: Host) -> None:

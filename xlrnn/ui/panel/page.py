@@ -33,7 +33,7 @@ class Page(ttk.Frame):
         """The keywords for the job of one of this page's buttons."""
         return {}
 
-    def progressed(self, progress: Any) -> None:
+    def progressed(self, progress: object) -> None:
         self.message.show(str(progress))
 
     def finished(self, button: str, reply: Reply) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from tkinter import ttk
-from typing import Any
 
 from xlrnn.book.buttons.table import BUTTONS
 from xlrnn.book.live.document import LiveDocument
@@ -36,7 +35,7 @@ class RunningJob:
     button: str
     page: Page
     signals: Signals
-    progress: Any = None  # the latest, until it has been shown
+    progress: object = None  # the latest, until it has been shown
 
 
 class Panel:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from xlrnn.errors import XlrnnError
 from xlrnn.network.block import Rows
@@ -42,7 +42,7 @@ class Function(NamedTuple):
             return [[f"{COMPLAINT}{error}"]]
 
 
-def _is_row(value: Any) -> bool:
+def _is_row(value: object) -> bool:
     return isinstance(value, list | tuple) and len(value) > 0
 
 

@@ -103,9 +103,9 @@ class Host(ABC):
 
     def used_part(self, area: Area) -> xlwings.Range:
         """Excel cannot even count the cells of a whole sheet."""
-        [used] = self._areas(area.sheet, self.extents([area.sheet]).values())
+        used = self.extents([area.sheet])[area.sheet]
         bottom, right = max(area.top, min(area.bottom, used.bottom)), max(area.left, min(area.right, used.right))
-        return self.book.sheets(area.sheet).range(area._replace(bottom=bottom, right=right).a1)
+        return self.sheet(area.sheet).range(area._replace(bottom=bottom, right=right).a1)
 
     def _areas(self, sheet: str, addresses: Iterable[str]) -> list[Area]:
         return resolve_areas(",".join(addresses), Snapshot(self.title, {sheet: Sheet(sheet)}), sheet)
@@ -198,12 +198,12 @@ class Host(ABC):
         self._sheets.clear()
         self._ranges.clear()
 
-    def extents(self, sheets: Iterable[str] | None = None) -> dict[str, str]:
+    def extents(self, sheets: Iterable[str] | None = None) -> dict[str, Area]:
         """The used range of each of these sheets, or of all. They are looked up anew, as one may have been renamed."""
         self._sheets.clear()
         if sheets is None:
             self._sheets = {sheet.name: sheet for sheet in listed(self.book.sheets)}
-        return {name: self.sheet(name).used_range.address for name in sheets or self._sheets}
+        return {name: self._areas(name, [self.sheet(name).used_range.address])[0] for name in sheets or self._sheets}
 
     def formula_texts(self, area: Area) -> object:
         """In any syntax: they are only compared with themselves."""
