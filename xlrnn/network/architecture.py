@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from xlrnn.errors import BadInput
-from xlrnn.messages import option, tr
+from xlrnn.messages import option_name, tr
 from xlrnn.network.fused.cells import CELLS
 from xlrnn.network.sequences import Sequences
 from xlrnn.options import one_of, whole_number
@@ -49,7 +49,7 @@ class Architecture:
             cause = tr(
                 "the network would have {size:,} weights, and the limit is {most:,}", size=self.size, most=MOST_WEIGHTS
             )
-            raise BadInput(option("hidden"), cause, tr("Use fewer units, layers or inputs"))
+            raise BadInput(option_name("hidden"), cause, tr("Use fewer units, layers or inputs"))
 
     @property
     def every_step(self) -> bool:

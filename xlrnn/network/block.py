@@ -82,8 +82,7 @@ def from_cells(rows: Rows, where: str = "model") -> Model:
             for column, value in enumerate(cells[: place.columns]):
                 if not _is_number(value):
                     cause = tr("a weight must be a number of ordinary size, not {value}", value=shown(value))
-                    cell = tr("{where}, row {row}, column {column}", where=where, row=row + 1, column=column + 2)
-                    raise BadInput(cell, cause, tr("Put the number back"))
+                    raise BadInput(spot(where, row, column + 1), cause, tr("Put the number back"))
             weights += cells[: place.columns]
     if row + 1 < len(rows) and re.fullmatch(_FIRST_CAPTION, str(rows[row + 1][0])):
         raise _damaged(where, row + 1, tr("more weights follow than {count} members have", count=members))
@@ -94,9 +93,8 @@ def _read_head(rows: Rows, where: str) -> tuple[Architecture, int, tuple[Label, 
     """The architecture, the number of members and the labels."""
     version = _whole(rows, 0, TITLE, where)
     if version > VERSION:
-        raise BadInput(
-            where, tr("this model has format {version}, from a newer xlrnn", version=version), tr("Upgrade xlrnn")
-        )
+        cause = tr("this model has format {version}, from a newer xlrnn", version=version)
+        raise BadInput(where, cause, tr("Upgrade xlrnn"))
     settings: dict[str, Any] = {
         field.name: (_whole if field.type is int else _word)(rows, row, field.name, where)
         for row, field in enumerate(fields(Architecture), 1)
@@ -112,7 +110,7 @@ def _read_head(rows: Rows, where: str) -> tuple[Architecture, int, tuple[Label, 
     named = all(isinstance(label, str | bool) or _is_number(label) for label in labels)
     if labels and not (named and len(set(labels)) == len(labels) == architecture.outputs):
         cause = tr("there must be {count} different labels, or none", count=architecture.outputs)
-        raise BadInput(tr("{where}, row {row}", where=where, row=HEAD), cause, tr("Give each output one label"))
+        raise BadInput(spot(where, HEAD - 1), cause, tr("Give each output one label"))
     return architecture, members, labels
 
 
@@ -138,11 +136,18 @@ def _whole(rows: Rows, row: int, caption: str, where: str) -> int:
 
 def _damaged(where: str, row: int | None, cause: str) -> BadInput:
     next_step = tr("Select the whole model, from its 'xlrnn model' cell to its last weight, or make it again")
-    return BadInput(where if row is None else tr("{where}, row {row}", where=where, row=row + 1), cause, next_step)
+    return BadInput(where if row is None else spot(where, row), cause, next_step)
 
 
 def _word(rows: Rows, row: int, caption: str, where: str) -> str:
     return str((_filled(rows, row, caption, where) or [""])[0]).strip().lower()
+
+
+def spot(name: str, row: int, column: int | None = None) -> str:
+    """A row or a cell of a function's argument, for a message. They are given from 0, and shown from 1."""
+    if column is None:
+        return tr("{name}, row {row}", name=name, row=row + 1)
+    return tr("{name}, row {row}, column {column}", name=name, row=row + 1, column=column + 1)
 
 
 def is_empty(value: object) -> bool:

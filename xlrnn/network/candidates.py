@@ -18,13 +18,14 @@ _SMALL_TABLE = 500  # cases
 _LARGE_VOCABULARY = 200
 _RECURRENT = [name for name, cell in CELLS.items() if cell.recurrent]
 _WIDEST_FRAME = 1000  # numbers
+Fields = dict[str, Any]  # some of those of an Architecture or a Recipe
 
 
 def with_updates(recipe: Recipe, updates: float) -> Recipe:
     return replace(recipe, updates=CHECKS * max(int(updates) // CHECKS, 1))
 
 
-def first_recipe(sequences: Sequences, fixed: dict[str, Any]) -> Recipe:
+def first_recipe(sequences: Sequences, fixed: Fields) -> Recipe:
     """`fixed` holds the fields of Architecture that are not ours to choose."""
     cases, steps = len(sequences), int(np.median(sequences.lengths))
     if fixed.get("cell", "mlp") == "mlp" and sequences.steps == 1 and not sequences.vocabulary:
@@ -36,7 +37,7 @@ def first_recipe(sequences: Sequences, fixed: dict[str, Any]) -> Recipe:
         window = max(stride, min(max(window * stride, steps // 20), 128, _WIDEST_FRAME // sequences.inputs))
         curves = classes and steps >= 40
     readout = "mean+max" if words else "max" if classes else "last"
-    chosen: dict[str, Any] = {"cell": "gru", "hidden": 16 if words else 32, "readout": readout}
+    chosen: Fields = {"cell": "gru", "hidden": 16 if words else 32, "readout": readout}
     chosen |= {"window": window, "stride": stride}
     batch_size = 16 if cases <= 1000 else 32 if cases <= 8000 else 64
     recipe = Recipe(
@@ -53,16 +54,16 @@ def first_recipe(sequences: Sequences, fixed: dict[str, Any]) -> Recipe:
     return with_updates(recipe, max(400, min(3 * cases, 1000), 25 * cases / batch_size))
 
 
-def _perceptron(cases: int, fixed: dict[str, Any]) -> Recipe:
+def _perceptron(cases: int, fixed: Fields) -> Recipe:
     """Small weights keep it nearly linear, until the data shows that it should not be."""
-    chosen: dict[str, Any] = {"cell": "mlp", "hidden": 8 if cases <= _SMALL_TABLE else 32}
+    chosen: Fields = {"cell": "mlp", "hidden": 8 if cases <= _SMALL_TABLE else 32}
     batch_size = 32 if cases <= 8000 else 128
     recipe = Recipe(Architecture(**chosen | fixed), 0, batch_size, rate=0.01, decay=min(0.01, 1 / cases))
     recipe = replace(recipe, noise=0.3 if fixed["target"] == "class" else 0.0)
     return with_updates(recipe, max(1500, 60 * cases / batch_size))
 
 
-def _changes(recipe: Recipe, text: bool) -> dict[str, list[dict[str, Any]]]:
+def _changes(recipe: Recipe, text: bool) -> dict[str, list[Fields]]:
     """By topic, most telling first."""
     now = recipe.architecture
     if now.cell == "mlp" and now.window == 1 and not text:
@@ -77,7 +78,7 @@ def _changes(recipe: Recipe, text: bool) -> dict[str, list[dict[str, Any]]]:
             ],
         }
     windows = {now.window + 1, now.window - 1} if text else {2 * now.window, max(now.window // 2, now.stride)}
-    views: list[dict[str, Any]] = [{"window": window} for window in sorted(windows)]
+    views: list[Fields] = [{"window": window} for window in sorted(windows)]
     if now.window > 1 and not text:
         views.append({"sharpen": 0.4})
     if now.stride > 1:  # quick vibrations are averaged away in a wide frame
@@ -100,7 +101,7 @@ def _changes(recipe: Recipe, text: bool) -> dict[str, list[dict[str, Any]]]:
 TOPICS = ("readout", "restraint", "window", "cell", "hidden")
 
 
-def variations(recipe: Recipe, topic: str, fixed: dict[str, Any], text: bool) -> Iterator[Recipe]:
+def variations(recipe: Recipe, topic: str, fixed: Fields, text: bool) -> Iterator[Recipe]:
     for change in _changes(recipe, text).get(topic, []):
         shape = {name: change.pop(name) for name in list(change) if hasattr(recipe.architecture, name)}
         if not shape.keys() & fixed.keys():

@@ -4,7 +4,6 @@ Each unit counts how often a pattern of nine steps, at its own spacing, passes a
 (Dempster, Schmidt and Webb 2021). With few long sequences, it beats networks that learn all their weights.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -13,8 +12,9 @@ from xlrnn.network.architecture import Architecture
 from xlrnn.network.linear import Linear, ridge, softmax
 from xlrnn.network.model import Model
 from xlrnn.network.recipe import Recipe
+from xlrnn.network.scaling import centre_and_unit
 from xlrnn.network.sequences import Sequences
-from xlrnn.network.trials import Split, Trial
+from xlrnn.network.trials import Split, Trial, Trials
 
 _UNITS, _FEWEST_UNITS = 1024, 256
 _MOST_FILTER_WEIGHTS = 100_000
@@ -42,19 +42,13 @@ def filter_work(architecture: Architecture, sequences: Sequences) -> float:
     return float(frames * architecture.size + 100 * len(sequences) * units * min(units, len(sequences)))
 
 
-def train_filters(
-    architecture: Architecture,
-    sequences: Sequences,
-    targets: np.ndarray,
-    splits: list[Split],
-    random: np.random.Generator,
-    stopped: Callable[[], object],
-) -> Trial | None:
-    """`targets` comes from `answer_table`. The errors are those on `splits`, and the model has seen every case."""
-    filters = _random_filters(architecture, sequences, random)
+def train_filters(architecture: Architecture, trials: Trials, splits: list[Split]) -> Trial | None:
+    """The errors are those on `splits`, and the model has seen every case."""
+    sequences, targets = trials.sequences, trials.targets
+    filters = _random_filters(architecture, sequences, np.random.default_rng(trials.seed))
     features = np.empty((len(sequences), architecture.hidden))
     for case in range(len(sequences)):
-        if stopped():
+        if trials.poll():
             return None
         features[case] = np.tanh(filters(_frames(architecture, sequences, case))).mean(axis=0)
     spread = features.std(axis=0) + _SMALLEST_SPREAD
@@ -71,25 +65,24 @@ def train_filters(
     judged = np.concatenate([validation for _, validation in splits])
     gain = _confidence(scores, wanted[judged]) if classes else 1.0
     scores *= gain
-    differences = softmax(scores) - wanted[judged] if classes else (scores - wanted[judged]) / _unit(wanted[answered])
+    differences = (softmax(scores) if classes else scores) - wanted[judged]
+    differences /= 1.0 if classes else centre_and_unit(wanted)[1]
     errors = np.where(answered[judged], np.square(differences).sum(axis=1), 0.0)
     scores, actual = scores[answered[judged]], wanted[judged[answered[judged]]]
-    loss = _cross_entropy(scores, actual) if classes else errors.sum() / actual.size
-    accuracy = np.mean(scores.argmax(axis=1) == actual.argmax(axis=1)) if classes else np.nan
+    loss, accuracy = errors.sum() / actual.size, np.nan
+    if classes:
+        loss = -np.log((softmax(scores) * actual).sum(axis=1) + 1e-300).mean()
+        accuracy = float(np.mean(scores.argmax(axis=1) == actual.argmax(axis=1)))
 
     final = last_layer(np.arange(len(sequences)))
     blocks = filters.weights, filters.bias, gain * final.weights / spread[:, None], gain * final.bias
     model = Model(architecture, np.concatenate([block.ravel() for block in blocks])[None])
-    return Trial(Recipe(architecture, 0, 0), 1, np.array([[0, np.nan, loss]]), float(accuracy), errors, model)
+    return Trial(Recipe(architecture, 0, 0), 1, np.array([[0, np.nan, loss]]), accuracy, errors, model)
 
 
 def _frames(architecture: Architecture, sequences: Sequences, case: int) -> np.ndarray:
     frames = architecture.frames(sequences[case : case + 1])
     return frames.values[0, : frames.lengths[0]]
-
-
-def _unit(targets: np.ndarray) -> np.ndarray:
-    return np.where(np.ptp(targets, axis=0) > 0, targets.std(axis=0), 1.0)
 
 
 def _random_filters(architecture: Architecture, sequences: Sequences, random: np.random.Generator) -> Linear:
@@ -104,7 +97,7 @@ def _random_filters(architecture: Architecture, sequences: Sequences, random: np
             pattern = random.permutation(np.where(_TAPS < -1, 2.0, -1.0))  # adds up to 0, and so ignores the level
             of_changes = random.random() < 0.5
             unit[places, channel] = np.diff(pattern[1:], prepend=0, append=0) if of_changes else pattern
-    weights = (weights / _unit(sequences.values[sequences.present])).reshape(architecture.hidden, -1)
+    weights = (weights / centre_and_unit(sequences.values[sequences.present])[1]).reshape(architecture.hidden, -1)
 
     biases = np.empty(architecture.hidden)
     for index, case in enumerate(random.integers(len(sequences), size=len(biases))):
@@ -114,10 +107,6 @@ def _random_filters(architecture: Architecture, sequences: Sequences, random: np
         weights[index] *= gain
         biases[index] = -threshold * gain
     return Linear(weights.T, biases)
-
-
-def _cross_entropy(scores: np.ndarray, wanted: np.ndarray) -> float:
-    return float(-np.log((softmax(scores) * wanted).sum(axis=1) + 1e-300).mean())
 
 
 def _confidence(scores: np.ndarray, wanted: np.ndarray) -> float:

@@ -4,24 +4,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from xlrnn.errors import BadInput
 from xlrnn.messages import Language, speaking, tr, tr_later
 from xlrnn.network.architecture import Architecture
-from xlrnn.network.export.fit_book import default_formulas, small_shape, write_fit_book
+from xlrnn.network.export.fit_book import default_formulas, network_shape, write_fit_book
 from xlrnn.network.export.fit_summary import verdict
 from xlrnn.network.export.network_sheet import describe
 from xlrnn.network.export.results import FORMULAS, Formulas
-from xlrnn.network.table_io import (
-    DecimalMark,
-    Destination,
-    TableProgress,
-    TableSource,
-    delivered,
-    read_table,
-    reporter,
-)
+from xlrnn.network.table_io import DecimalMark, Destination, TableProgress, TableSource, read_table, reporter
 from xlrnn.network.tables.answers import TASKS, Task
 from xlrnn.network.tables.dataset import pose
 from xlrnn.network.tables.in_memory import with_answers
@@ -135,8 +127,7 @@ def fit(
                 steps = pose(data, layout.as_steps, test_data, task, seed)
                 dataset = better_reading(dataset, steps, seed=seed, stop=stop)
 
-        shape: dict[str, Any] = {"cell": cell, "hidden": hidden, "layers": layers}
-        shape |= small_shape(dataset, data.title, formulas, **shape)
+        shape = network_shape(dataset, formulas, cell, hidden, layers)
         study = learn(dataset, seed=seed, progress=reporter(progress), stop=stop, **shape)
         if study.fit.reason == "stopped":
             study.notes.append(tr("Stopped early: this is the best network so far."))
@@ -144,21 +135,21 @@ def fit(
             study.notes.append(tr("Not every row could be learned. Look for identical inputs with different answers."))
 
         written = formulas or default_formulas(study)
-        sheets: list[str] = []
         if destination.wants_book:
             if progress:
                 progress(TableProgress(1.0, tr("Writing the workbook")))
-            written, sheets = _write_book(destination, layout.target, study, written)
-        return _result(study, written, destination.path, sheets)
+            written = _write_book(destination, layout.target, study, written)
+        return _result(study, written, destination)
 
 
-def _write_book(destination: Destination, target: str, study: Study, formulas: str) -> tuple[str, list[str]]:
-    """Gives the kind of formulas that was written, and the sheets."""
+def _write_book(destination: Destination, target: str, study: Study, formulas: str) -> str:
+    """Gives the kind of formulas that was written."""
     try:
         with phase(tr("Writing the workbook")):
             results = destination.results(target)
             write_fit_book(results, study, formulas)
-            return formulas, destination.deliver(results)
+            destination.deliver(results)
+            return formulas
     except MemoryError:
         if formulas == "values":
             raise
@@ -168,7 +159,7 @@ def _write_book(destination: Destination, target: str, study: Study, formulas: s
     return _write_book(destination, target, study, "values")
 
 
-def _result(study: Study, formulas: str, output: Path | None, sheets: list[str]) -> FitResult:
+def _result(study: Study, formulas: str, destination: Destination) -> FitResult:
     layout, classes = study.predictions.predictor.coding.layout, bool(study.predictions.answers.labels)
     test, train = study.test.model if study.test else None, study.training.model
     source, network = str(layout), describe(study.fit.model)
@@ -179,7 +170,7 @@ def _result(study: Study, formulas: str, output: Path | None, sheets: list[str])
         aim = tr_later('Predicting "{target}" as classes, from {layout}.')
     lines = [_scores(study, classes), verdict(study), *_insights(study)]
     lines.append(tr(aim, target=layout.target, layout=source))
-    lines += [tr("Network: {network}.", network=network), *study.notes, delivered(output, sheets)]
+    lines += [tr("Network: {network}.", network=network), *study.notes, destination.receipt]
     return FitResult(
         task="classes" if classes else "numbers",
         test_accuracy=test if classes else None,
@@ -201,8 +192,8 @@ def _result(study: Study, formulas: str, output: Path | None, sheets: list[str])
         network=network,
         formulas=formulas,
         notes=study.notes,
-        output=output,
-        sheets=sheets,
+        output=destination.path,
+        sheets=destination.sheets,
         predictor=study.predictions.predictor,
         text="\n".join(filter(None, lines)),
     )

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -15,15 +14,7 @@ from xlrnn.network.export.forecast_book import describe_forecaster, verdict, wri
 from xlrnn.network.export.results import FORMULAS, Formulas
 from xlrnn.network.forecasting.forecast import MAX_HISTORY, MAX_HORIZON, SeriesOutlook, forecast_series
 from xlrnn.network.forecasting.intervals import COVERAGE
-from xlrnn.network.table_io import (
-    DecimalMark,
-    Destination,
-    TableProgress,
-    TableSource,
-    delivered,
-    read_table,
-    reporter,
-)
+from xlrnn.network.table_io import DecimalMark, Destination, TableProgress, TableSource, read_table, reporter
 from xlrnn.network.tables.scoring import shown
 from xlrnn.network.tables.series import Series, read_series
 from xlrnn.options import known_language, one_of, whole_number
@@ -66,7 +57,7 @@ class SeriesForecast:
 
 @dataclass(frozen=True)
 class ForecastResult:
-    forecast: list[Any]  # a number for each step ahead; for several series, such a list for each
+    forecast: list[float] | list[list[float]]  # a number for each step ahead; for several series, such a list for each
     series: list[SeriesForecast]
     notes: list[str]
     output: Path | None
@@ -125,7 +116,7 @@ def forecast(
         calendar = series[0].clock.seasons
         cycle = season if season and season > 1 else next(iter(calendar), _USUAL_HORIZON)
         horizon = horizon or min(max(one.ahead for one in series) or cycle, MAX_HORIZON)
-        if not all(one.clock.in_calendar(one.first + len(one.values) + horizon) for one in series):
+        if not all(one.clock.in_calendar(one.end + horizon) for one in series):
             cause = tr("the forecast would run past the year 9999")
             raise BadInput(data.title, cause, tr("Check the dates, or look less far ahead"))
 
@@ -143,22 +134,22 @@ def forecast(
         )
         notes = data.notes + _cautions(series, outlook.series, horizon)
         found = [_summarised(one, own, outlook.fit) for one, own in zip(series, outlook.series, strict=True)]
-        sheets: list[str] = []
         if destination.wants_text:
             destination.deliver_text(_as_rows(found))
         elif destination.wants_book:
             results = destination.results(data.title)
             write_forecast_book(results, data.title, series, outlook, notes, formulas)
-            sheets = destination.deliver(results)
-        paths = [one.forecast for one in found]
-        message = "\n".join([*_lines(found, outlook.series), *notes, delivered(destination.path, sheets)]).strip()
-        return ForecastResult(paths if paths[1:] else list(paths[0]), found, notes, destination.path, sheets, message)
+            destination.deliver(results)
+        ahead = [one.forecast for one in found] if found[1:] else found[0].forecast
+        message = "\n".join([*_lines(found, outlook.series), *notes, destination.receipt]).strip()
+        return ForecastResult(ahead, found, notes, destination.path, destination.sheets, message)
 
 
 def _drivers(series: Series, horizon: int) -> np.ndarray:
     """Beyond the rows in which they are known, the drivers take their usual values."""
-    usual = np.tile(np.median(series.drivers, axis=0), (horizon, 1))
-    return np.vstack([series.drivers, usual])[: len(series.values) + horizon]
+    steps = len(series.values) + horizon
+    padded = [np.pad(own, (0, horizon), "median")[:steps] for own in series.drivers.values()]
+    return np.reshape(padded, (len(padded), steps)).T.copy()
 
 
 def _lines(found: list[SeriesForecast], outlooks: list[SeriesOutlook]) -> Iterator[str]:
@@ -181,7 +172,7 @@ def _cautions(series: list[Series], outlooks: list[SeriesOutlook], horizon: int)
     notes = []
     if any(len(one.values) > MAX_HISTORY for one in series):
         notes.append(tr("Only the latest {count:,} values were used.", count=MAX_HISTORY))
-    if any(one.driver_names and one.ahead < horizon for one in series):
+    if any(one.drivers and one.ahead < horizon for one in series):
         notes.append(tr("Where the table gives no drivers, their usual values were assumed."))
     reach = min(outlook.backtest.size for outlook in outlooks)
     if reach < horizon:
@@ -191,10 +182,10 @@ def _cautions(series: list[Series], outlooks: list[SeriesOutlook], horizon: int)
 
 
 def _summarised(series: Series, outlook: SeriesOutlook, fit: Fit | None) -> SeriesForecast:
-    test, end = outlook.backtest, series.first + len(series.values)
+    test = outlook.backtest
     return SeriesForecast(
         name=series.name,
-        times=[series.clock.show(end + step) for step, _ in enumerate(outlook.forecast)],
+        times=[series.clock.show(series.end + step) for step, _ in enumerate(outlook.forecast)],
         forecast=outlook.forecast.tolist(),
         lower=outlook.lower.tolist(),
         upper=outlook.upper.tolist(),

@@ -36,7 +36,7 @@ def ridge(features: np.ndarray, targets: np.ndarray) -> Linear:
     return Linear(weights, mean - centre @ weights)
 
 
-def logistic(features: np.ndarray, classes: np.ndarray, iterations: int = 200) -> Linear:
+def logistic(features: np.ndarray, classes: np.ndarray) -> Linear:
     """Multinomial logistic regression, with half the sum of the squared weights added to the cross-entropy."""
     from scipy.optimize import minimize
 
@@ -54,4 +54,4 @@ def logistic(features: np.ndarray, classes: np.ndarray, iterations: int = 200) -
         return loss, np.vstack([errors.sum(axis=0), features.T @ errors + model.weights]).ravel()
 
     start = np.zeros((features.shape[1] + 1) * wanted.shape[1])
-    return unpacked(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": iterations}).x)
+    return unpacked(minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", options={"maxiter": 200}).x)

@@ -42,9 +42,8 @@ class NetworkObjective(Objective):
     ) -> None:
         """`frames` comes from Architecture.frames. The surrogate loss adds decay / 2 times each squared weight."""
         self.architecture, self.decay = architecture, decay
-        self.runner = NetworkRunner(
-            architecture, frames, answer_table(architecture, frames, targets), dtype, True, threaded
-        )
+        table = answer_table(architecture, frames, targets)
+        self.runner = NetworkRunner(architecture, frames, table, dtype, backward=True, threaded=threaded)
         self.size, self.cases = architecture.size, len(frames)
         self.work = costs.GRADIENT_CALL + self.runner.case_work * self.cases / 2
 
@@ -79,7 +78,6 @@ class FusedDescent(Descent):
             return float(np.mean([self.step(order[start : start + batch_size]).loss for start in batches]))
         state = self.weights, np.empty_like(self.weights), self._first, self._second, self.rates
         optimizer = Optimizer(*state, self.rule.beta1, self.rule.beta2, float(self.clip), self.steps)
-        work, gradient, totals = runner.scratch(0)
         self.steps += len(batches)
-        arrays = runner.plan, work, runner.weights, runner.data, order, gradient, totals
+        arrays = runner.plan, runner.scratch(0), runner.weights, runner.data, order
         return recurrent_training(*arrays, batch_size, float(self.objective.decay), optimizer)

@@ -3,21 +3,15 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
+
 from xlrnn.formula.snapshot import Snapshot, Value
 from xlrnn.formula.spelling import tidy
 from xlrnn.messages import Language, speaking, tr
 from xlrnn.network.export.new_rows import rows_with_answers, write_new_rows
 from xlrnn.network.export.stored_model import read_predictor
 from xlrnn.network.fit import FitResult
-from xlrnn.network.table_io import (
-    DecimalMark,
-    Destination,
-    TableSource,
-    delivered,
-    is_text_file,
-    read_snapshot,
-    read_table,
-)
+from xlrnn.network.table_io import DecimalMark, Destination, TableSource, is_text_file, read_snapshot, read_table
 from xlrnn.network.tables.answers import Task, read_answers
 from xlrnn.network.tables.cases import gather
 from xlrnn.network.tables.predictor import Predictions, Predictor
@@ -79,18 +73,17 @@ def _apply(predictor: Predictor, data: Table, destination: Destination) -> Predi
     cases = gather(data, layout)
     task: Task = "classes" if classes else "numbers"
     answers = read_answers(cases, layout, task, model.labels, model.architecture.every_step)
-    predictions = Predictions(predictor, cases, answers, predictor.outputs(cases))
+    predictions = Predictions(predictor, cases, answers, predictor.outputs(cases), np.ones(len(cases), bool))
     notes = data.notes + predictor.coding.notes(cases)
     if cases.blank:
         notes.append(tr("Rows with no input have no prediction: {count:,}.", count=len(cases.blank)))
 
-    sheets: list[str] = []
     if destination.wants_text:
         destination.deliver_text(rows_with_answers(data, predictions))
     elif destination.wants_book:
         results = destination.results(layout.target)
         write_new_rows(results, data, rows_with_answers(data, predictions), classes)
-        sheets = destination.deliver(results)
+        destination.deliver(results)
 
     known, accuracy, rmse = answers.known, None, None
     lines = [tr("Made {count:,} predictions.", count=len(known))]
@@ -100,7 +93,7 @@ def _apply(predictor: Predictor, data: Table, destination: Destination) -> Predi
     elif known.any():
         rmse = measure(predictions.predicted[known], answers.values[known])
         lines.append(tr("Their error (RMSE) from the table's own answers is {error}.", error=shown(rmse)))
-    text = "\n".join([" ".join(lines), *notes, delivered(destination.path, sheets)]).strip()
+    text = "\n".join([" ".join(lines), *notes, destination.receipt]).strip()
     by_sequence = layout.id and not answers.every_step
     places = range(len(known)) if by_sequence else predictions.places(len(data))
     odds = {
@@ -111,4 +104,4 @@ def _apply(predictor: Predictor, data: Table, destination: Destination) -> Predi
     if set(model.labels) == {"TRUE", "FALSE"}:  # as text, FALSE would count as true in Python
         labelled = [label == "TRUE" for label in labelled]
     in_order = [None if place is None else labelled[place] for place in places]
-    return PredictResult(in_order, odds, accuracy, rmse, notes, destination.path, sheets, text)
+    return PredictResult(in_order, odds, accuracy, rmse, notes, destination.path, destination.sheets, text)

@@ -11,7 +11,7 @@ WAVES = 4  # a frame is learned from its level, slope, bend and twist, which ave
 _SMALLEST_SPREAD = 0.01
 
 
-def _centre_and_unit(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def centre_and_unit(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Of each column. One that never varies is only centred."""
     table = np.where(np.isnan(table).all(axis=0), 0.0, table)
     centre, spread = np.nanmean(table, axis=0), np.nanstd(table, axis=0)
@@ -34,13 +34,13 @@ class Scaling:
         self._window, self._stride, self._framed = architecture.window, architecture.stride, architecture.frames
         self.targets, self._outputs = targets, None
         if architecture.target == "number":
-            self._outputs = centre, unit = _centre_and_unit(targets.reshape(-1, architecture.outputs))
+            self._outputs = centre, unit = centre_and_unit(targets.reshape(-1, architecture.outputs))
             self.targets = (targets - centre) / unit
         if sequences.vocabulary:
             self.frames = self._framed(sequences)
             return
         steps = sequences.values[sequences.present]
-        self._centre, self._unit = _centre_and_unit(steps)
+        self._centre, self._unit = centre_and_unit(steps)
         is_code = ((steps == 0) | (steps == 1)).all(axis=0)
         self._unit[is_code] = 1.0  # or a rare category would shout
         angles = np.outer(np.arange(min(self._window, WAVES)), np.arange(self._window) + 0.5) * np.pi / self._window

@@ -5,7 +5,7 @@ import io
 import os
 import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeGuard
 
@@ -13,6 +13,7 @@ from xlrnn.book.files.output import check_output, free_name, write_atomically
 from xlrnn.book.opening import open_document
 from xlrnn.errors import BadInput
 from xlrnn.formula.address import Area
+from xlrnn.formula.references import resolve_areas
 from xlrnn.formula.snapshot import Snapshot, Value
 from xlrnn.formula.spelling import is_number
 from xlrnn.messages import option, tr, tr_later
@@ -22,6 +23,7 @@ from xlrnn.network.tables.in_memory import is_data, read_data
 from xlrnn.network.tables.sheets import likely_area, read_area
 from xlrnn.network.tables.table import Table
 from xlrnn.options import one_of
+from xlrnn.sheet.setup.resolve import find_sheet
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -91,7 +93,7 @@ def read_table(
         return read_delimited(Path(source), headings, encoding, decimal)
 
     snapshot = read_snapshot(source)
-    sheet = _sheet_named(snapshot, sheet) if sheet else None
+    sheet = find_sheet(snapshot, sheet) if sheet else None
     area = _area_named(snapshot, range, sheet) if range else _area_of(source, snapshot, headings, sheet)
     table = read_area(snapshot, area, headings, decimal)
     if is_path(source) and not sheet and not range and sum(bool(own.values) for own in snapshot.sheets.values()) > 1:
@@ -100,17 +102,7 @@ def read_table(
     return table
 
 
-def _sheet_named(snapshot: Snapshot, wanted: str) -> str:
-    for name in snapshot.sheets:
-        if name.lower() == wanted.lower():
-            return name
-    next_step = tr("Its sheets are {names}", names=", ".join(snapshot.sheets))
-    raise BadInput(snapshot.title, tr('there is no sheet "{name}"', name=wanted), next_step)
-
-
 def _area_named(snapshot: Snapshot, text: str, sheet: str | None) -> Area:
-    from xlrnn.formula.references import resolve_areas
-
     tables = [table.area.first.area for table in snapshot.tables if table.name.lower() == text.lower()]
     area, *others = tables or resolve_areas(text, snapshot, sheet)
     if others:
@@ -131,6 +123,7 @@ class Destination:
     book: "Book | None" = None  # an open workbook, where there is no path
     named: bool = True  # by the user. A name of our own choosing replaces no file, even one made meanwhile
     like: Path | None = None  # a new file is as private as this one
+    sheets: list[str] = field(default_factory=list)  # those that were delivered
 
     @classmethod
     def choose(
@@ -166,16 +159,20 @@ class Destination:
     def results(self, title: str) -> Results:
         return Results(title, None if self.book is None else read_snapshot(self.book))
 
-    def deliver(self, results: Results) -> list[str]:
-        """Returns the sheets' names."""
+    def deliver(self, results: Results) -> None:
         if self.path:
             self.path = write_atomically(self.path, results.book.finish(), replace=self.named, like=self.like)
-            return list(results.book.snapshot.sheets)
-        if self.book is None:
-            return []
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, open_document(self.book) as document:
-            results.book.save(path := Path(folder, "xlrnn-result.xlsx"))
-            return document.add_sheets(path)
+            self.sheets = list(results.book.snapshot.sheets)
+        elif self.book is not None:
+            with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, open_document(self.book) as book:
+                results.book.save(path := Path(folder, "xlrnn-result.xlsx"))
+                self.sheets = book.add_sheets(path)
+
+    @property
+    def receipt(self) -> str:
+        if self.path:
+            return tr("Wrote {file}", file=self.path)
+        return tr("Added the sheets {names}.", names=", ".join(self.sheets)) if self.sheets else ""
 
     def deliver_text(self, rows: Iterable[Sequence[Value]]) -> None:
         """With a byte-order mark, by which Excel knows UTF-8."""
@@ -191,9 +188,3 @@ def _as_field(value: Value) -> str:
     text = "" if value is None else str(value)
     # A spreadsheet would run it as a formula on opening the file.
     return "'" + text if len(text) > 1 and text.lstrip()[:1] in "=+-@" and not is_number(text) else text
-
-
-def delivered(output: Path | None, sheets: Sequence[str]) -> str:
-    if output:
-        return tr("Wrote {file}", file=output)
-    return tr("Added the sheets {names}.", names=", ".join(sheets)) if sheets else ""

@@ -37,18 +37,24 @@ class Trial(NamedTuple):
 
 class Trials:
     def __init__(
-        self, sequences: Sequences, targets: np.ndarray, seed: int, classes: bool, poll: Callable[[float], object]
+        self,
+        sequences: Sequences,
+        targets: np.ndarray,
+        seed: int,
+        classes: bool,
+        budget: float,
+        poll: Callable[[float], object],
     ) -> None:
-        """`poll` is told the work done, on the calling thread only. If it answers true, every run stops."""
+        """`poll` is told the share of the budget spent, on this thread only. If it answers true, every run stops."""
         self.sequences, self.targets, self.seed, self._poll = sequences, targets, seed, poll
         self.least_gain = 0.25 if classes else 0.0  # a wrong class costs up to 2
-        self.work, self.stopped = 0.0, False
+        self.budget, self.work, self.stopped = budget, 0.0, False
         self._thread = threading.current_thread()
         self._scalings: dict[tuple[int, int, float], Scaling] = {}
 
     def poll(self, work: float = 0.0) -> bool:
         """Whether to stop. `work` has been done since the last trial."""
-        if threading.current_thread() is self._thread and self._poll(self.work + work):
+        if threading.current_thread() is self._thread and self._poll((self.work + work) / self.budget):
             self.stopped = True
         return self.stopped
 

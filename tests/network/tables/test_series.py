@@ -225,8 +225,8 @@ def test_a_price_and_named_holidays_drive_but_weekdays_do_not(tmp_path):
         for at, day in enumerate(days)
     ]
     (series,) = read(tmp_path, [["date", "weekday", "v", "price", "holiday"], *rows])[0].values()
-    assert (series.name, series.driver_names) == ("v", ("price", "holiday"))
-    assert series.drivers[:, 1].tolist() == [1, 0, 0, 0, 0] * 14
+    assert (series.name, tuple(series.drivers)) == ("v", ("price", "holiday"))
+    assert series.drivers["holiday"].tolist() == [1, 0, 0, 0, 0] * 14
 
 
 def test_two_keys_and_repeated_dates(tmp_path):
@@ -277,8 +277,8 @@ def test_future_rows_carry_drivers(tmp_path, columns):
         [month, 2.5 + at % 3, "sale" * (at % 4 == 3), SALES[at] if at < 20 else ""] for at, month in enumerate(MONTHS)
     ]
     (series,) = read(tmp_path, [["month", "price", "event", "v"], *rows], columns)[0].values()
-    assert (series.values.tolist(), series.ahead, series.driver_names) == (SALES[:20], 4, ("price", "event: sale"))
-    assert series.drivers[-2:].tolist() == [[3.5, 0], [4.5, 1]]
+    assert (series.values.tolist(), series.ahead, tuple(series.drivers)) == (SALES[:20], 4, ("price", "event: sale"))
+    assert [own[-2:].tolist() for own in series.drivers.values()] == [[3.5, 4.5], [0, 1]]
 
 
 def test_a_column_that_stops_does_not_make_its_like_drivers(tmp_path):
@@ -353,3 +353,10 @@ def test_fiscal_years_down_and_their_halves_across(tmp_path):
     rows = [["年度", "上期", "下期"], *([2010 + at, *SALES[2 * at : 2 * at + 2]] for at in range(12))]
     (series,) = read(tmp_path, rows)[0].values()
     assert (series.values.tolist(), series.clock.show(24)) == (SALES, "2022-04-01")
+
+
+def test_a_series_with_uneven_times_keeps_its_drivers(tmp_path):
+    times, prices = [at**3 for at in range(1, 15)], [1.5 + at % 3 for at in range(14)]
+    rows = zip(times, [*SALES[:12], "", ""], prices, strict=True)
+    (series,) = read_series(table_of(tmp_path, [["time", "sales", "price"], *rows]), "sales")
+    assert (series.drivers["price"].tolist(), series.ahead) == (prices, 2)

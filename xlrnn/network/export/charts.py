@@ -5,7 +5,7 @@ from xlsxwriter.chart import Chart
 from xlrnn.book.styles import BLUE, GREY, NAVY, ORANGE, RULE, font_name
 from xlrnn.formula.address import Area
 from xlrnn.messages import tr
-from xlrnn.network.export.results import Results
+from xlrnn.network.export.results import Results, columns_of
 
 Look = dict[str, object]  # XlsxWriter's options for a part of a chart
 SLANTED = {"size": 9, "color": GREY, "rotation": -45}
@@ -33,7 +33,7 @@ def dot(colour: str, size: int = 4) -> Look:
 
 
 def column_of(area: Area, offset: int = 0) -> str:
-    return "=" + area._replace(left=area.left + offset, right=area.left + offset).absolute
+    return "=" + columns_of(area, offset).absolute
 
 
 def learning_chart(results: Results, curve: Area, width: int) -> Chart:

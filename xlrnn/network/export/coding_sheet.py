@@ -9,7 +9,7 @@ from xlrnn.formula.address import Area
 from xlrnn.formula.snapshot import Value
 from xlrnn.formula.spelling import tidy
 from xlrnn.messages import tr
-from xlrnn.network.export.results import Results, write_heading
+from xlrnn.network.export.results import Results, columns_of, rows_of, write_heading
 from xlrnn.network.tables.coding import Code, Coding
 from xlrnn.network.tables.layout import KINDS, TEXT_KINDS, Channel, Layout
 
@@ -27,9 +27,8 @@ class CodingCells(NamedTuple):
     shares: dict[int, Area]
 
     def scaling(self, first: int, count: int = 1) -> tuple[str, str]:
-        top, left = self.centres.top + first, self.centres.left
-        centres, scales = (Area(self.centres.sheet, top, at, top + count - 1, at) for at in (left, left + 1))
-        return centres.absolute, scales.absolute
+        centres = rows_of(self.centres, first, count)
+        return centres.absolute, columns_of(centres, 1).absolute
 
 
 def write_coding(results: Results, sheet: SheetBuilder, coding: Coding) -> CodingCells:

@@ -13,6 +13,7 @@ from xlrnn.network.export.network_sheet import describe
 from xlrnn.network.export.results import (
     Figure,
     number_format,
+    rows_of,
     text_width,
     write_bars,
     write_figures,
@@ -99,11 +100,8 @@ class FitSummary:
             formula = part and (mean(part, "Right") if classes else f"SQRT({mean(part, 'Error', 'Error')})")
             return Figure(caption, value, _SHARE if classes else number_format(value), formula)
 
-        figures = []
-        if study.test:
-            figures.append(
-                figure(tr("Test accuracy") if classes else tr("Test error (RMSE)"), study.test.model, "test")
-            )
+        caption = tr("Test accuracy") if classes else tr("Test error (RMSE)")
+        figures = [figure(caption, study.test.model, "test")] if study.test else []
         training = len(figures)
         figures += [
             figure(tr("Training accuracy") if classes else tr("Training error (RMSE)"), study.training.model, "train"),
@@ -167,7 +165,7 @@ class FitSummary:
         sheet.highlight(matrix, f"AND({matrix.first.a1}>0,ROW()-ROW($D${matrix.top})<>COLUMN()-COLUMN($D$1))", "bad")
         sheet.put(top + 2, matrix.right + 1, tr("Recall"), "band")
         for index, recall in zip(np.flatnonzero(counts.any(axis=1)).tolist(), self.study.recalls.values(), strict=True):
-            line = matrix._replace(top=matrix.top + index, bottom=matrix.top + index)
+            line = rows_of(matrix, index)
             text = f"{Cell(sheet.name, line.top, line.left + index).a1}/SUM({line.a1})"
             sheet.formula(line.top, line.right + 1, text, "cell center bold", value=recall, num_format=_SHARE)
         return matrix.bottom + 2

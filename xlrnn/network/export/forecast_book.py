@@ -74,8 +74,8 @@ def describe_forecaster(series: Series, outlook: SeriesOutlook, fit: Fit | None)
     parts = [", ".join(f"{tr(member.name)} {share:.0%}" for member, share in zip(members, shares, strict=True))]
     period = combination.period
     parts.append(tr("a season of {period} steps", period=period) if period > 1 else tr("no season"))
-    if series.driver_names:
-        parts.append(tr("driven by {names}", names=", ".join(series.driver_names)))
+    if series.drivers:
+        parts.append(tr("driven by {names}", names=", ".join(series.drivers)))
     parts.append(describe(fit.model) if fit else tr("no network, as none improved the back-test"))
     return "; ".join(parts)
 

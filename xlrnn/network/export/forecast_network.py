@@ -10,8 +10,9 @@ from xlrnn.network.export.network_sheet import NetworkCells
 from xlrnn.network.export.neurons import TOP, Neurons
 from xlrnn.network.export.results import Formulas, Results
 from xlrnn.network.export.workings import Workings
-from xlrnn.network.forecasting.correction import REACH, driver_scaling
+from xlrnn.network.forecasting.correction import REACH
 from xlrnn.network.forecasting.smoothing import WINDOW
+from xlrnn.network.scaling import centre_and_unit
 
 _FIRST_INPUT = 3
 
@@ -23,8 +24,8 @@ def write_corrections(
     steps, inputs = WINDOW + min(blocks[0].horizon, REACH), network.architecture.inputs
     long_enough = [block for block in blocks if block.count >= WINDOW]
     output_column = _FIRST_INPUT + inputs
-    neurons = Neurons(results, sheet, [(block.series.name, steps) for block in long_enough], next_column=output_column)
-    headings = [tr("Value"), tr("Ahead"), *blocks[0].series.driver_names]
+    neurons = Neurons(sheet, [(block.series.name, steps) for block in long_enough], next_column=output_column)
+    headings = [tr("Value"), tr("Ahead"), *blocks[0].series.drivers]
     sheet.put(TOP - 2, _FIRST_INPUT, tr("Inputs"), "band", span=inputs)
     sheet.put_rows(TOP - 1, _FIRST_INPUT, [headings], "header")
     tops = {block.left: TOP + index * steps for index, block in enumerate(long_enough)}
@@ -47,7 +48,7 @@ def _write_inputs(sheet: SheetBuilder, top: int, steps: int, block: Workings) ->
     """As `correction.network_inputs`."""
     window = block.area("Actual", block.count - WINDOW, block.count).absolute
     spread = f"(STDEVP({window})+{block.outlook.combination.scale:.17G})"
-    centres, sizes = driver_scaling(block.outlook.history)
+    centres, sizes = centre_and_unit(block.outlook.history.drivers)
     for row, step in enumerate(range(block.count - WINDOW, block.count - WINDOW + steps), top):
         value = block.cell("Actual" if step < block.count else "Combined", step)
         sheet.formula(row, _FIRST_INPUT, f"({value}-AVERAGE({window}))/{spread}", "cell decimal")

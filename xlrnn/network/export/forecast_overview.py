@@ -28,8 +28,7 @@ class Listed(NamedTuple):
     @property
     def steps(self) -> range:
         """On its clock."""
-        end = self.series.first + len(self.series.values)
-        return range(end, end + len(self.outlook.combined))
+        return range(self.series.end, self.series.end + len(self.outlook.combined))
 
 
 def write_overview(

@@ -15,6 +15,7 @@ from xlrnn.network.export.charts import learning_chart
 from xlrnn.network.export.results import Results, write_heading
 from xlrnn.network.fused.cells import CELLS
 from xlrnn.network.model import Model
+from xlrnn.sheet.display import finite
 
 _TOP = 4
 
@@ -27,12 +28,12 @@ class NetworkCells(NamedTuple):
 
 def write_network(results: Results, sheet: SheetBuilder, model: Model) -> NetworkCells:
     architecture = model.architecture
-    gates = ", ".join(CELLS[architecture.cell].gates)
+    gates = CELLS[architecture.cell].gates
     note = tr(
         "Blue weights are positive and orange ones negative. Columns run through the units of each gate: {gates}.",
-        gates=gates,
+        gates=", ".join(gates),
     )
-    if len(CELLS[architecture.cell].gates) == 1:
+    if len(gates) == 1:
         note = tr("Blue weights are positive and orange ones negative. Each column belongs to one unit.")
     write_heading(sheet, tr("The network's weights"), note)
     rows = block.to_cells(model)
@@ -79,7 +80,7 @@ def write_training(results: Results, sheet: SheetBuilder, fit: Fit) -> Area:
     headings = [tr("Iteration"), tr("Training loss"), tr("Validation loss"), tr("Stopping point")][: curve.shape[1]]
     sheet.put_rows(_TOP, 1, [headings], "band")
     sheet.put_rows(_TOP + 1, 1, curve[:, :1].tolist(), "cell integer")
-    sheet.put_rows(_TOP + 1, 2, [[_finite(loss) for loss in row] for row in curve[:, 1:].tolist()], "cell decimal")
+    sheet.put_rows(_TOP + 1, 2, [[finite(loss) for loss in row] for row in curve[:, 1:].tolist()], "cell decimal")
     sheet.widths(1, 11, 15, 15, 15, 3, 56, 15)
     area = sheet.area(_TOP, 1, len(curve) + 1, curve.shape[1])
     top = _TOP
@@ -91,9 +92,5 @@ def write_training(results: Results, sheet: SheetBuilder, fit: Fit) -> Area:
     best = dict(sorted(fit.tried, key=lambda trial: -trial[1]))  # some were tried with several ways of training
     for row, (architecture, loss) in enumerate(sorted(best.items(), key=lambda trial: trial[1]), top + 1):
         sheet.put(row, 6, describe(Model(architecture, np.empty((1, 0)))), "cell")
-        sheet.put(row, 7, _finite(loss), "cell decimal")
+        sheet.put(row, 7, finite(loss), "cell decimal")
     return area
-
-
-def _finite(number: float) -> float | None:
-    return number if np.isfinite(number) else None

@@ -1,57 +1,28 @@
 """The network unrolled in classic formulas: a row for each step, and a cell for each neuron."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 from xlrnn.book.builder import SheetBuilder
-from xlrnn.errors import BadInput
-from xlrnn.formula.address import Area, Cell, column_letters
-from xlrnn.messages import by_door, option, tr, tr_in
+from xlrnn.formula.address import Area, column_letters
+from xlrnn.messages import tr, tr_in
 from xlrnn.network.export.equations import step_equations
 from xlrnn.network.export.network_sheet import NetworkCells
-from xlrnn.network.export.results import Results, write_heading
+from xlrnn.network.export.results import columns_of, write_heading
 from xlrnn.network.fused.cells import CELLS
 
-MAX_FORMULAS = 300_000
-UNROLLABLE: dict[str, Any] = {"members": 1, "window": 1, "hidden": 8}  # one small network, a step at a time
 TOP = 6  # the first row of formulas
 
 
-def formula_count(steps: int, inputs: int, cell: str | None, hidden: int | None, layers: int) -> int:
-    """Roughly, with a cell for each neuron."""
-    per_unit = len(step_equations(cell or "lstm")) + 3 if CELLS[cell or "lstm"].recurrent else 1
-    return steps * (2 * inputs + layers * (hidden or UNROLLABLE["hidden"]) * per_unit)
-
-
-def refuse_too_large(where: str, steps: int, inputs: int, cell: str | None, hidden: int | None, layers: int) -> None:
-    formulas = formula_count(steps, inputs, cell, hidden, layers)
-    if formulas > MAX_FORMULAS:
-        cause = tr(
-            "unrolling would take about {count:,} formulas, and the limit is {most:,}",
-            count=formulas,
-            most=MAX_FORMULAS,
-        )
-        typed = tr("Use fewer rows or units, or leave out {formulas}", formulas=option("formulas"))
-        raise BadInput(where, cause, by_door(typed=typed, clicked=tr("Use fewer rows or units")))
-
-
-@dataclass
 class Neurons:
     """Columns are added in groups, from left to right. In their formulas # is the row, and @ the row above."""
 
-    results: Results
-    sheet: SheetBuilder
-    sequences: Sequence[tuple[float | str, int]]  # the name and length of each
-    next_column: int = 3
-
-    def __post_init__(self) -> None:
-        sheet = self.sheet
-        note = tr("A row for each step. Each neuron reads the step's inputs and the state that the row above left.")
+    def __init__(self, sheet: SheetBuilder, sequences: Sequence[tuple[float | str, int]], next_column: int = 3) -> None:
+        """`sequences` holds the name and length of each."""
+        self.sheet, self.sequences, self.next_column = sheet, sequences, next_column
         flat = all(length == 1 for _, length in self.sequences)
-        write_heading(
-            sheet, tr("Every neuron"), tr("A row for each case, from its inputs to its outputs.") if flat else note
-        )
+        note = tr("A row for each step. Each neuron reads the step's inputs and the state that the row above left.")
+        note = tr("A row for each case, from its inputs to its outputs.") if flat else note
+        write_heading(sheet, tr("Every neuron"), note)
         sheet.put_rows(TOP - 1, 1, [[tr("Row") if flat else tr("Sequence"), tr_in("time step", "Step")]], "header")
         sheet.worksheet.set_column(1, 1, 7, None, {"hidden": flat})
         steps = [[name, step] for name, length in self.sequences for step in range(1, length + 1)]
@@ -149,8 +120,6 @@ def _row(columns: list[str]) -> str:
 
 
 def _sum(signals: list[str], weights: Area, bias: Area | None, unit: int) -> str:
-    column = weights._replace(left=weights.left + unit, right=weights.left + unit)
-    product = (
-        f"SUMPRODUCT(MMULT({_row(signals)},{column.absolute}))" if signals[1:] else f"${signals[0]}#*{column.absolute}"
-    )
-    return product + (f"+{Cell(bias.sheet, bias.top, bias.left + unit).area.absolute}" if bias else "")
+    column = columns_of(weights, unit).absolute
+    product = f"SUMPRODUCT(MMULT({_row(signals)},{column}))" if signals[1:] else f"${signals[0]}#*{column}"
+    return product + (f"+{columns_of(bias, unit).absolute}" if bias else "")

@@ -9,17 +9,10 @@ from xlrnn.messages import tr
 from xlrnn.network.export.equations import step_equations
 from xlrnn.network.export.network_sheet import NetworkCells
 from xlrnn.network.export.neurons import TOP, Neurons
+from xlrnn.network.export.results import columns_of, rows_of
 from xlrnn.network.fused.cells import CELLS
 
 _MOST_SHOWN = 20_000  # values of a layer with no memory. More are pooled without being written down
-
-
-def _columns(area: Area, first: int, count: int = 1) -> Area:
-    return area._replace(left=area.left + first, right=area.left + first + count - 1)
-
-
-def _line(area: Area, row: int) -> Area:
-    return area._replace(top=area.top + row, bottom=area.top + row)
 
 
 @dataclass
@@ -49,8 +42,8 @@ class ArrayNetwork:
             step = f"{numbers}*{architecture.stride}{offset:+}"
             step = f"IF({step}<1,1,IF({step}>{self._length},{self._length},{step}))"
             for column in range(width):
-                text = f"LOOKUP({step},{every},{_columns(inputs, column).absolute})"
-                sheet.array_formula(_columns(frames, place * width + column), text, "cell decimal", spills=False)
+                text = f"LOOKUP({step},{every},{columns_of(inputs, column).absolute})"
+                sheet.array_formula(columns_of(frames, place * width + column), text, "cell decimal", spills=False)
         return frames
 
     def _member(self, frames: Area, weights: dict[str, Area], number: int) -> Area:
@@ -72,13 +65,12 @@ class ArrayNetwork:
 
     def _given(self, signals: Area, weights: dict[str, Area], layer: int, gate: int) -> str:
         units = self.network.architecture.hidden
-        matrix, bias = (_columns(weights[f"{name}{layer}"], gate * units, units).absolute for name in ("input", "bias"))
+        matrix, bias = (columns_of(weights[f"{at}{layer}"], gate * units, units).absolute for at in ("input", "bias"))
         if not self.vocabulary or layer > 1:
             return f"MMULT({signals.absolute},{matrix})+{bias}"
         words = enumerate(cell.a1 for cell in signals.cells())  # each picks its row of the matrix; 0 is unknown
-        return "+".join(
-            [*(f"({at}>0)*INDEX({matrix},MAX({at},1)+{place * self.vocabulary},0)" for place, at in words), bias]
-        )
+        rows = [f"({at}>0)*INDEX({matrix},MAX({at},1)+{place * self.vocabulary},0)" for place, at in words]
+        return "+".join([*rows, bias])
 
     def _step_by_step(self, frames: Area, weights: dict[str, Area], layer: int, title: str, known: np.ndarray) -> Area:
         architecture, equations = self.network.architecture, step_equations(self.network.architecture.cell)
@@ -86,18 +78,19 @@ class ArrayNetwork:
         titles = {"state": title, "memory": tr("{layer}, memory", layer=title)}
         blocks = {name: self.neurons.reserve(own, steps, units) for name, own in titles.items() if name in equations}
         for step in range(steps):
-            names = {f"old_{name}": _line(block, step - 1).a1 if step else "0" for name, block in blocks.items()}
+            names = {f"old_{name}": rows_of(block, step - 1).a1 if step else "0" for name, block in blocks.items()}
             for gate in range(len(CELLS[architecture.cell].gates)):
-                names[f"given{gate}"], names[f"fed{gate}"] = self._given(_line(frames, step), weights, layer, gate), "0"
+                names[f"given{gate}"] = self._given(rows_of(frames, step), weights, layer, gate)
+                names[f"fed{gate}"] = "0"
                 if step and f"recurrent{layer}" in weights:
-                    recurrent = _columns(weights[f"recurrent{layer}"], gate * units, units)
+                    recurrent = columns_of(weights[f"recurrent{layer}"], gate * units, units)
                     names[f"fed{gate}"] = f"MMULT({names['old_state']},{recurrent.absolute})"
             for name, equation in equations.items():
                 text = equation.format(**names)
-                names[name] = _line(blocks[name], step).a1 if name in blocks else f"({text})"
+                names[name] = rows_of(blocks[name], step).a1 if name in blocks else f"({text})"
                 if name in blocks:
                     values = known[step].tolist() if name == "state" and step < len(known) else None
-                    line = _line(blocks[name], step)
+                    line = rows_of(blocks[name], step)
                     self.neurons.sheet.array_formula(line, text, "cell decimal", spills=False, values=values)
         return blocks["state"]
 
@@ -108,11 +101,11 @@ class ArrayNetwork:
         pools, units, sheet = self.network.architecture.pools, states.shape[1], self.neurons.sheet
         pooled = self.neurons.reserve(prefix + tr("Read-out"), 1, len(pools) * units)
         for index, pool in enumerate(pools):
-            own = _columns(pooled, index * units, units)
+            own = columns_of(pooled, index * units, units)
             if pool == "max":
                 for unit in range(units):
-                    text = f"MAX(IF({self._numbers}<={self._count},{_columns(states, unit).a1},-1))"
-                    sheet.array_formula(_columns(own, unit), text, "cell decimal", spills=False)
+                    text = f"MAX(IF({self._numbers}<={self._count},{columns_of(states, unit).a1},-1))"
+                    sheet.array_formula(columns_of(own, unit), text, "cell decimal", spills=False)
             else:
                 text = self._mean(states.a1) if pool == "mean" else f"INDEX({states.a1},{self._count},0)"
                 sheet.array_formula(own, text, "cell decimal", spills=False)

@@ -47,6 +47,14 @@ class Results:
         return sheet
 
 
+def columns_of(area: Area, first: int, count: int = 1) -> Area:
+    return area._replace(left=area.left + first, right=area.left + first + count - 1)
+
+
+def rows_of(area: Area, first: int, count: int = 1) -> Area:
+    return area._replace(top=area.top + first, bottom=area.top + first + count - 1)
+
+
 def write_heading(sheet: SheetBuilder, title: str, note: str, column: int = 1) -> None:
     """Takes the first two rows."""
     sheet.put(1, column, title, "title")

@@ -1,8 +1,7 @@
 """The Predictions sheet: each row of the table as the network reads it, with its answer beside it."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from xlrnn.formula.snapshot import Value
 from xlrnn.formula.spelling import plain, tidy
 from xlrnn.messages import tr, tr_later
 from xlrnn.network.export.network_sheet import NetworkCells
-from xlrnn.network.export.results import Results, number_format, text_width, write_heading
+from xlrnn.network.export.results import Results, number_format, rows_of, text_width, write_heading
 from xlrnn.network.tables.layout import names_id
 from xlrnn.network.tables.predictor import Predictions
 
@@ -22,9 +21,6 @@ _MOST_INPUT_CELLS = 400_000
 PARTS = {"train": tr_later("train"), "test": tr_later("test"), "new": tr_later("new")}
 _TICK = '"✓";;"✗"'
 
-# Writes the network's outputs for one sequence: its number, its input cells, where they go, and their values.
-OutputWriter = Callable[[int, Area, Area, np.ndarray], None]
-
 
 def cleaned_inputs(predictions: Predictions) -> tuple[list[list[Value]], np.ndarray]:
     """The cells of each line, and which of them were filled in or are unknown to the network."""
@@ -33,7 +29,7 @@ def cleaned_inputs(predictions: Predictions) -> tuple[list[list[Value]], np.ndar
     if layout.text:
         return [[plain(cell)] for cell in cases.cells(layout.columns[0])], np.zeros((len(cases), 1), bool)
     cells, marks = [], []
-    present = np.arange(layout.width) < cases.lengths[:, None]
+    present = np.ones((len(cases.lines), 1), bool) if layout.id else np.arange(layout.width) < cases.lengths[:, None]
     for index, (channel, code) in enumerate(zip(layout.channels, coding.codes, strict=True)):
         if code.labels:
             positions = coding.positions(cases, index)
@@ -43,36 +39,25 @@ def cleaned_inputs(predictions: Predictions) -> tuple[list[list[Value]], np.ndar
         else:
             values, odd = coding.filled(cases, index), np.isnan(cases.inputs[index])
         grid, marked = np.full(present.shape, None), np.zeros(present.shape, bool)
-        if not layout.id:
-            grid[present], marked[present] = values, odd
-        cells.append(values.astype(object)[:, None] if layout.id else grid[:, : len(channel.columns)])
-        marks.append(odd[:, None] if layout.id else marked[:, : len(channel.columns)])
+        grid[present], marked[present] = values, odd
+        cells.append(grid[:, : len(channel.columns)])
+        marks.append(marked[:, : len(channel.columns)])
     return np.hstack(cells).tolist(), np.hstack(marks)
 
 
-@dataclass
 class RowsSheet:
-    results: Results
-    sheet: SheetBuilder
-    predictions: Predictions
-    unrolled: bool
-
-    def __post_init__(self) -> None:
-        predictions = self.predictions
+    def __init__(self, results: Results, sheet: SheetBuilder, predictions: Predictions, unrolled: bool) -> None:
+        self.results, self.sheet, self.predictions, self.unrolled = results, sheet, predictions, unrolled
         self.layout, self.labels = predictions.predictor.coding.layout, predictions.predictor.model.labels
         self._roles = ["Row", tr_later("Set"), tr_later("Actual"), tr_later("Predicted")]
         self._roles.append(tr_later("Right") if self.labels else tr_later("Error"))
         if self.unrolled and self.labels:
             self._roles.append(tr_later("Loss"))
         self.classes = self.labels if self.unrolled or predictions.outputs.size <= MOST_PROBABILITIES else ()
-        count, outputs = len(predictions.cases.lines), len(self.classes)
-        self.outputs = (
-            self.sheet.area(TOP, len(self._roles) + 1, count, outputs) if outputs else self.column("Predicted")
-        )
-        self.inputs = self.sheet.area(TOP, len(self._roles) + outputs + 1, count, len(self.layout.columns))
-        # The line on which each sequence starts, and the line of each answer.
-        self.starts = predictions.cases.starts if self.layout.id else np.arange(count)
-        self.answer_lines = np.arange(count) if predictions.answers.every_step else self.starts
+        count, outputs, after = len(predictions.cases.lines), len(self.classes), len(self._roles) + 1
+        self.outputs = self.sheet.area(TOP, after, count, outputs) if outputs else self.column("Predicted")
+        self.inputs = self.sheet.area(TOP, after + outputs, count, len(self.layout.columns))
+        self.starts = predictions.cases.starts if self.layout.id else np.arange(count)  # each sequence's first line
         table = predictions.cases.lines[0][0]
         named = (column.name for column in table.columns if names_id(column) and column.name not in self.layout.columns)
         self._key = self.layout.id or next(named, None)
@@ -88,7 +73,8 @@ class RowsSheet:
         start = int(self.starts[case])
         return range(start, start + (int(self.predictions.cases.lengths[case]) if self.layout.id else 1))
 
-    def write(self, network: NetworkCells, write_outputs: OutputWriter, note: str) -> None:
+    def write(self, network: NetworkCells, note: str) -> None:
+        """All but the outputs."""
         predictions, sheet = self.predictions, self.sheet
         self._write_headings(note)
         shown = self.lines_of(self.shown - 1).stop
@@ -99,15 +85,15 @@ class RowsSheet:
         names = predictions.cases.cells(self._key) if self._key else None
         for line, (table, index) in enumerate(predictions.cases.lines):
             sheet.put(TOP + line, 1, names[line] if names else table.columns[0].rows[index], "label center")
-
-        every_step = predictions.answers.every_step
-        for case in range(len(predictions.cases) if self.classes == self.labels else 0):
-            lines = self.lines_of(case)
-            inputs = self.inputs._replace(top=TOP + lines.start, bottom=TOP + lines.stop - 1)
-            outputs = self.outputs._replace(top=inputs.top, bottom=inputs.bottom if every_step else inputs.top)
-            answers = slice(lines.start, lines.stop) if every_step else slice(case, case + 1)
-            write_outputs(case, inputs, outputs, predictions.outputs[answers])
         self._write_answers(network)
+
+    def sequences(self) -> Iterator[tuple[Area, Area, np.ndarray]]:
+        """The cells of each one's inputs and outputs, and the values of those. None, if only the classes are shown."""
+        for case in range(len(self.starts) if self.classes == self.labels else 0):
+            lines = self.lines_of(case)
+            answers = lines if self.predictions.answers.every_step else range(case, case + 1)
+            outputs = rows_of(self.outputs, lines.start, len(answers))
+            yield rows_of(self.inputs, lines.start, len(lines)), outputs, self.predictions.outputs[answers]
 
     def _write_headings(self, note: str) -> None:
         sheet, layout = self.sheet, self.layout
@@ -129,18 +115,17 @@ class RowsSheet:
         answer = max(11, *(text_width(tidy(label)) + 2 for label in (*self.labels, "")))
         widths = [9, 8, answer, answer, *[9] * (len(self._roles) - 4)]
         widths += [max(7, text_width(tidy(label)) + 2) for label in self.classes]
-        sheet.widths(
-            1, *(min(width, 30) for width in widths), *(min(width + 2, 70 if layout.text else 14) for width in inputs)
-        )
+        sheet.widths(1, *(min(width, 30) for width in widths))
+        sheet.widths(self.inputs.left, *(min(width + 2, 70 if layout.text else 14) for width in inputs))
         sheet.worksheet.freeze_panes(TOP - 1, 4)
 
     def _write_answers(self, network: NetworkCells) -> None:
         predictions, sheet, look = self.predictions, self.sheet, self.look
         answers = predictions.answers
-        assert predictions.tested is not None
         parts = np.where(predictions.tested[answers.owners(predictions.cases)], "test", "train")
         parts[~answers.known] = "new"
-        lines = (self.answer_lines + TOP).tolist(), parts.tolist(), answers.values.tolist()
+        rows = TOP + (np.arange(len(parts)) if answers.every_step else self.starts)
+        lines = rows.tolist(), parts.tolist(), answers.values.tolist()
         for row, part, actual, outputs in zip(*lines, map(np.ndarray.tolist, predictions.outputs), strict=True):
             sheet.put(row, 2, tr(PARTS[part]), "cell center")
             if self.labels:

@@ -1,6 +1,6 @@
 """Cells in which to type a new sequence and see the answer."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from xlrnn.book.builder import SheetBuilder
 from xlrnn.formula.address import Area
@@ -15,16 +15,13 @@ _TOP = 5
 _LONGEST_TEXT = 60  # steps that an unrolled sheet keeps ready, if its own texts are shorter
 
 
-@dataclass
 class TrySheet:
     """Starts with a sequence from the table: a test one if there is any. Its steps run down the sheet."""
 
-    sheet: SheetBuilder
-    rows: RowsSheet
-
-    def __post_init__(self) -> None:
-        predictions, layout = self.rows.predictions, self.rows.layout
-        self.case = int(predictions.tested.argmax()) if predictions.tested is not None else 0
+    def __init__(self, sheet: SheetBuilder, rows: RowsSheet) -> None:
+        self.sheet, self.rows = sheet, rows
+        predictions, layout = rows.predictions, rows.layout
+        self.case = int(predictions.tested.argmax())
         longest = int(predictions.cases.lengths.max())
         self.room = max(longest, _LONGEST_TEXT) if layout.text else longest if layout.id else layout.width
         height, width = (self.room, len(layout.channels)) if layout.id else (len(layout.columns), 1)
@@ -37,7 +34,7 @@ class TrySheet:
         self.values: list[float] = predictions.outputs[last].tolist()
 
     def write(self, network: NetworkCells, coding: CodingCells) -> None:
-        """All but the formulas for the outputs."""
+        """All but the outputs."""
         sheet, layout, labels = self.sheet, self.rows.layout, self.rows.labels
         note = tr("Type over the yellow cells. Clear the last to shorten it.")
         if layout.text or layout.is_flat:
@@ -47,7 +44,7 @@ class TrySheet:
         sheet.height(_TOP, 36)
         widest_label, widest_heading = (max(map(text_width, texts), default=0) for texts in (labels, layout.columns))
         sheet.widths(1, min(max(widest_label + 2, 16), 42), 22, 3, min(widest_heading + 8, 40))
-        sheet.worksheet.set_column(4, 4, 7, None, {"hidden": layout.is_flat})
+        sheet.worksheet.set_column(4, 4, 7, None, {"hidden": layout.width == 1 and not layout.id})
         sheet.widths(6, *[70 if layout.text else 14] * self.inputs.shape[1])
         self._write_inputs(coding)
         if not labels:
@@ -58,6 +55,11 @@ class TrySheet:
         sheet.put_rows(_TOP + 2, 1, [[layout.target, tr("Probability")]], "header")
         sheet.put_rows(_TOP + 3, 1, [[label] for label in labels], "label left")
         write_bars(sheet, self.outputs)
+
+    def write_outputs(self, formulas: Iterable[str]) -> None:
+        style = "cell" if self.rows.labels else "figure"
+        for cell, text, value in zip(self.outputs.cells(), formulas, self.values, strict=True):
+            self.sheet.formula(cell.row, cell.column, text, style, value=value, num_format=self.rows.look)
 
     def _write_inputs(self, coding: CodingCells) -> None:
         sheet, layout = self.sheet, self.rows.layout

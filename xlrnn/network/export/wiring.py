@@ -3,7 +3,7 @@
 import numpy as np
 
 from xlrnn.book.builder import SheetBuilder
-from xlrnn.formula.address import Area, Cell
+from xlrnn.formula.address import Cell
 from xlrnn.messages import tr
 from xlrnn.network.export.coding_sheet import CodingCells
 from xlrnn.network.export.lambdas import cell_position, define_predictor, spaced_text
@@ -20,10 +20,9 @@ LIVE_STEPS = 250_000
 
 
 def wire_values(rows: RowsSheet, network: NetworkCells, note: str = "") -> None:
-    def write(_case: int, _inputs: Area, outputs: Area, values: np.ndarray) -> None:
+    rows.write(network, note or tr("Computed by xlrnn."))
+    for _, outputs, values in rows.sequences():
         rows.sheet.put_rows(outputs.top, outputs.left, values.tolist(), "cell", num_format=rows.look)
-
-    rows.write(network, write, note or tr("Computed by xlrnn."))
 
 
 def wire_lambda(trial: TrySheet, sheet: SheetBuilder, network: NetworkCells, coding: CodingCells) -> None:
@@ -40,30 +39,31 @@ def wire_lambda(trial: TrySheet, sheet: SheetBuilder, network: NetworkCells, cod
     sheet.put_rows(TOP - 1, 2, [rows.labels or [rows.layout.target]], "header")
     sheet.widths(1, 12, *[12] * len(trial.values))
 
-    def write(case: int, inputs: Area, outputs: Area, values: np.ndarray) -> None:
-        if case >= live:
-            rows.sheet.put_rows(outputs.top, outputs.left, values.tolist(), "cell", num_format=look)
-            return
-        own = sheet.area(outputs.top, 2, *outputs.shape)
-        sheet.array_formula(own, f"{function}({inputs})", "cell", values=values.ravel().tolist(), num_format=look)
-        _link(rows.sheet, outputs, own, values, "cell", look)
-
     note = tr("Live formulas: {name}(cells) works anywhere in this workbook.", name=rows.results.name("Predict"))
     if live < len(work):
         note += " " + tr("To open quickly, those after the first {count:,} are values.", count=live)
-    rows.write(network, write, note)
+    rows.write(network, note)
+    for case, (inputs, outputs, values) in enumerate(rows.sequences()):
+        if case >= live:
+            rows.sheet.put_rows(outputs.top, outputs.left, values.tolist(), "cell", num_format=look)
+            continue
+        own, flat = sheet.area(outputs.top, 2, *outputs.shape), values.ravel().tolist()
+        sheet.array_formula(own, f"{function}({inputs})", "cell", values=flat, num_format=look)
+        for cell, origin, value in zip(outputs.cells(), own.cells(), flat, strict=True):
+            rows.sheet.formula(cell.row, cell.column, str(origin), "cell", value=value, num_format=look)
+
     tried = sheet.area(TOP - 3, 2, 1, len(trial.values))
     sheet.put(tried.top, 1, trial.sheet.name, "label")
     unanswered = f'IF(_xlfn.SEQUENCE(1,{tried.size}),"?")'
     answer = f"IFERROR(_xlfn.TAKE({function}({trial.inputs}),-1),{unanswered})"
     sheet.array_formula(tried, answer, "cell", values=trial.values, num_format=look)
-    _link(trial.sheet, trial.outputs, tried, np.array(trial.values), _style(rows), look)
+    trial.write_outputs(map(str, tried.cells()))
 
 
 def wire_unrolled(trial: TrySheet, sheet: SheetBuilder, network: NetworkCells, coding: CodingCells) -> None:
     rows, cases, look = trial.rows, trial.rows.predictions.cases, trial.rows.look
     sequences = zip((rows.starts + 1.0).tolist(), cases.lengths.tolist(), strict=True)
-    neurons = Neurons(rows.results, sheet, [*sequences, (trial.sheet.name, trial.room)])
+    neurons = Neurons(sheet, [*sequences, (trial.sheet.name, trial.room)])
     if rows.layout.text:
         token, length = _add_text(neurons, rows, trial)
         hits = [f"IF(EXACT(${token}#,{cell.area.absolute}),1,0)" for cell in coding.labels[0].cells()]
@@ -74,27 +74,22 @@ def wire_unrolled(trial: TrySheet, sheet: SheetBuilder, network: NetworkCells, c
     own_rows = int(cases.lengths.sum())
     known = results._replace(bottom=results.top + own_rows - 1).absolute
     starts = sheet.area(results.top, 1, own_rows).absolute
-
-    def write(case: int, _: Area, outputs: Area, values: np.ndarray) -> None:
+    rows.write(network, tr("Live formulas, worked out on the sheet {name}.", name=sheet.name))
+    for _, outputs, values in rows.sequences():
         for cell, value in zip(outputs.cells(), values.ravel().tolist(), strict=True):
             line = f"ROWS($A${TOP}:$A{cell.row})"
             step = line if rows.predictions.answers.every_step else f"MATCH({line},{starts},1)"  # finds the last step
             text = f"INDEX({known},{step},{cell.column - outputs.left + 1})"
             rows.sheet.formula(cell.row, cell.column, text, "cell", value=value, num_format=look)
-
-    note = tr("Live formulas, worked out on the sheet {name}.", name=sheet.name)
-    rows.write(network, write, note)
     own = results._replace(top=results.top + own_rows).absolute
-    for number, (cell, value) in enumerate(zip(trial.outputs.cells(), trial.values, strict=True), 1):
-        text = f'IFERROR(IF({length}>0,INDEX({own},{length},{number}),"?"),"?")'
-        trial.sheet.formula(cell.row, cell.column, text, _style(rows), value=value, num_format=look)
+    trial.write_outputs(_once_typed(length, f"INDEX({own},{length},{at + 1})") for at in range(len(trial.values)))
 
 
 def wire_one_case(trial: TrySheet, sheet: SheetBuilder, network: NetworkCells, coding: CodingCells) -> None:
     rows, predictions = trial.rows, trial.rows.predictions
     note = tr("Computed by xlrnn. The sheet {name} runs the network in live formulas.", name=trial.sheet.name)
     wire_values(rows, network, note)
-    neurons = Neurons(rows.results, sheet, [(trial.sheet.name, trial.room)])
+    neurons = Neurons(sheet, [(trial.sheet.name, trial.room)])
     if rows.layout.text:
         token, length = _add_text(neurons, rows, trial)
         labels = coding.labels[0]
@@ -107,19 +102,12 @@ def wire_one_case(trial: TrySheet, sheet: SheetBuilder, network: NetworkCells, c
     recurrent = CELLS[model.architecture.cell].recurrent
     states = [model.states(case, member)[0] for member in range(len(model.weights)) if recurrent]
     members = ArrayNetwork(neurons, network, case.vocabulary, states).write(inputs, length)
-    own_outputs = (own.cells() for own in members)
-    for cell, value, *outputs in zip(trial.outputs.cells(), trial.values, *own_outputs, strict=True):
-        text = f'IFERROR(IF({length}>0,AVERAGE({",".join(map(str, outputs))}),"?"),"?")'
-        trial.sheet.formula(cell.row, cell.column, text, _style(rows), value=value, num_format=rows.look)
+    outputs = zip(*(own.cells() for own in members), strict=True)
+    trial.write_outputs(_once_typed(length, f"AVERAGE({','.join(map(str, cells))})") for cells in outputs)
 
 
-def _link(sheet: SheetBuilder, area: Area, source: Area, values: np.ndarray, style: str, look: str) -> None:
-    for cell, origin, value in zip(area.cells(), source.cells(), values.ravel().tolist(), strict=True):
-        sheet.formula(cell.row, cell.column, str(origin), style, value=value, num_format=look)
-
-
-def _style(rows: RowsSheet) -> str:
-    return "cell" if rows.labels else "figure"
+def _once_typed(length: str, answer: str) -> str:
+    return f'IFERROR(IF({length}>0,{answer},"?"),"?")'
 
 
 def _add_text(neurons: Neurons, rows: RowsSheet, trial: TrySheet) -> tuple[str, str]:

@@ -1,7 +1,6 @@
 """One series' forecast, worked out in cells: its recent history, and the steps ahead fed from it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -47,16 +46,10 @@ def time_format(clock: Clock) -> str:
     return "yyyy-mm-dd hh:mm" if clock.timed else "yyyy-mm-dd"
 
 
-@dataclass
 class Workings:
-    sheet: SheetBuilder
-    left: int
-    series: Series
-    outlook: SeriesOutlook
-    date1904: bool
-
-    def __post_init__(self) -> None:
-        history, combination = self.outlook.history, self.outlook.combination
+    def __init__(self, sheet: SheetBuilder, left: int, series: Series, outlook: SeriesOutlook, date1904: bool) -> None:
+        self.sheet, self.left, self.series, self.outlook, self.date1904 = sheet, left, series, outlook, date1904
+        history, combination = outlook.history, outlook.combination
         self.count, self.horizon = len(history.values), len(self.outlook.combined)
         shown = min(self.count, max(_SHOWN, 3 * combination.period, 2 * self.horizon))
         self.first = self.count - max(shown, WINDOW)  # the step in the top row; before 0 if the history is very short
@@ -75,9 +68,8 @@ class Workings:
         columns = range(self.left + len(_ROLES), self._members_left)
         return [Cell(self.sheet.name, self._row(step), column) for column in columns]
 
-    def time(self, step: int) -> float | str | None:
-        tick = self.series.first + len(self.series.values) - self.count + step
-        return None if step < 0 else time_in_cell(self.series.clock, tick, self.date1904)
+    def time(self, step: int) -> float | str:
+        return time_in_cell(self.series.clock, self.series.end - self.count + step, self.date1904)
 
     def write(self, network_outputs: Sequence[Cell]) -> None:
         """The network's column holds values beyond the steps that `network_outputs` cover."""
@@ -116,7 +108,7 @@ class Workings:
     def _write_history(self) -> None:
         sheet, history, test = self.sheet, self.outlook.history, self.outlook.backtest
         sheet.put(_SETTINGS_ROW - 2, self.left, self.series.name, "heading")
-        headings = [self.series.time_name, *map(tr, _ROLES[1:]), *self.series.driver_names]
+        headings = [self.series.time_name, *map(tr, _ROLES[1:]), *self.series.drivers]
         sheet.put_rows(TOP - 1, self.left, [headings], "band")
         sheet.widths(self.left, 16 if self.series.clock.timed else 12, *[11] * (self.right - self.left), 3)
         tested = dict(zip(test.origins.tolist(), test.predicted[:, 0].tolist(), strict=True))
@@ -125,10 +117,8 @@ class Workings:
             sheet.put(row, self.left, self.time(step), "label center", num_format=time_format(self.series.clock))
             sheet.put_rows(row, self.left + len(_ROLES), [history.drivers[step].tolist()], style)
             if step < self.count:
-                actual = float(history.values[step])
-                sheet.put(
-                    row, self.left + 1, actual, style if history.known[step] else "cell bad", num_format=self.look
-                )
+                style = style if history.known[step] else "cell bad"
+                sheet.put(row, self.left + 1, float(history.values[step]), style, num_format=self.look)
             if step in tested:
                 sheet.put(row, self.left + 2, tested[step], "cell", num_format=self.look)
 

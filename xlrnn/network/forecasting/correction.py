@@ -12,6 +12,7 @@ from xlrnn.network.choose import Fit, fit_network
 from xlrnn.network.forecasting.combination import Combination, Observed
 from xlrnn.network.forecasting.smoothing import WINDOW
 from xlrnn.network.model import Model
+from xlrnn.network.scaling import centre_and_unit
 from xlrnn.network.sequences import Sequences
 
 fit_small_network = partial(fit_network, cell="gru", hidden=8, window=1, members=1, effort=0.1)
@@ -28,13 +29,8 @@ def network_inputs(history: Observed, combination: Combination, origins: np.ndar
     past = history.values[steps[:, :WINDOW]]
     spread = past.std(axis=1, keepdims=True) + combination.scale
     standardised = (np.hstack([past, paths]) - past.mean(axis=1, keepdims=True)) / spread
-    centres, sizes = driver_scaling(history)
+    centres, sizes = centre_and_unit(history.drivers)
     return np.dstack([standardised, steps >= origins[:, None], (history.drivers[steps] - centres) / sizes])
-
-
-def driver_scaling(history: Observed) -> tuple[np.ndarray, np.ndarray]:
-    sizes = history.drivers.std(axis=0)
-    return history.drivers.mean(axis=0), np.where(sizes > 0, sizes, 1.0)
 
 
 def corrections(
@@ -44,7 +40,7 @@ def corrections(
     added, usable = np.zeros(paths.shape), origins >= WINDOW
     if usable.any():
         inputs = network_inputs(history, combination, origins[usable], paths[usable, :REACH])
-        added[usable, :REACH] = combination.scale * network.predict(_as_sequences(inputs))[:, WINDOW:, 0]
+        added[usable, :REACH] = combination.scale * network.predict(Sequences.of(inputs))[:, WINDOW:, 0]
     return added
 
 
@@ -58,7 +54,7 @@ def train_network(
     # Short series have one window each, which leaves none to train on, however many series there are.
     if len(inputs) < _FEWEST_WINDOWS or (~latest).sum() < _FEWEST_WINDOWS / 2 or not np.nanstd(targets) > 1e-3:
         return None
-    fit = train(_as_sequences(inputs), targets[:, :, None], validation=np.flatnonzero(latest))
+    fit = train(Sequences.of(inputs), targets[:, :, None], validation=np.flatnonzero(latest))
     uncorrected = np.nanmean(np.square(targets[latest])) / np.nanvar(targets)  # in the validation loss's units
     # Windows overlap, so they hold about one independent error each, and fewer where they reach far.
     evidence = latest.sum() / np.sqrt(ahead) * (1 - fit.validation_loss / max(uncorrected, 1e-9))
@@ -81,7 +77,3 @@ def _windows(history: Observed, combination: Combination, ahead: int, room: int)
     targets = np.hstack([np.full((len(origins), WINDOW), np.nan), np.where(history.known[steps], errors, np.nan)])
     latest = np.arange(len(origins)) < _VALIDATION_SHARE * len(origins)
     return network_inputs(history, combination, origins, paths), targets, latest
-
-
-def _as_sequences(inputs: np.ndarray) -> Sequences:
-    return Sequences(inputs, np.full(len(inputs), inputs.shape[1]))

@@ -50,9 +50,8 @@ class Member(NamedTuple):
     def project(self, values: np.ndarray, drivers: np.ndarray, origins: np.ndarray, horizon: int) -> np.ndarray:
         """(origins, horizon). From origin t, only the first t values are known, but all the drivers."""
         driven = drivers @ self.effects
-        paths = self.smoother.project(
-            transformed(values, self.transform) - driven[: len(values)], self.lags, origins, horizon
-        )
+        undriven = transformed(values, self.transform) - driven[: len(values)]
+        paths = self.smoother.project(undriven, self.lags, origins, horizon)
         return restored(paths + driven[origins[:, None] + np.arange(horizon)], self.transform)
 
 

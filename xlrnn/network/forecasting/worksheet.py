@@ -30,9 +30,8 @@ def rnn_forecast(
         cause = tr(
             "{count} series are more than the {most} that one call takes", count=len(histories), most=_MOST_SERIES
         )
-        raise BadInput(
-            "series", cause, tr("Give each series a column, with time running down, and use several formulas")
-        )
+        next_step = tr("Give each series a column, with time running down, and use several formulas")
+        raise BadInput("series", cause, next_step)
     parts = 3 if read_switch(intervals, "intervals") else 1
     outlook = forecast_series(
         histories,

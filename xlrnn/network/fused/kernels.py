@@ -23,6 +23,12 @@ class Data(NamedTuple):
     states: np.ndarray  # (cases, frames, hidden)
 
 
+class PieceBuffers(NamedTuple):
+    work: np.ndarray
+    gradient: np.ndarray  # empty where none is wanted
+    totals: np.ndarray  # loss, right answers and answers
+
+
 @helper
 def _into_lanes(
     work: np.ndarray, slot: int, step: int, table: np.ndarray, cases: np.ndarray, first: int, count: int
@@ -53,15 +59,9 @@ def _load(plan: ScratchMap, work: np.ndarray, data: Data, cases: np.ndarray) -> 
 
 @helper
 def _answer(
-    plan: ScratchMap,
-    work: np.ndarray,
-    weights: np.ndarray,
-    data: Data,
-    cases: np.ndarray,
-    step: int,
-    gradient: np.ndarray,
-    totals: np.ndarray,
+    plan: ScratchMap, piece: PieceBuffers, weights: np.ndarray, data: Data, cases: np.ndarray, step: int
 ) -> None:
+    work, gradient, totals = piece
     features, start, outputs = plan.pools * plan.hidden, plan.output_start, plan.outputs
     source, slopes = plan.pooled, plan.pooled_slopes
     if plan.first_pool == EVERY:
@@ -87,15 +87,10 @@ def _answer(
 
 @kernel
 def recurrent_network(
-    plan: ScratchMap,
-    work: np.ndarray,
-    weights: np.ndarray,
-    data: Data,
-    batch: np.ndarray,
-    gradient: np.ndarray,
-    totals: np.ndarray,
+    plan: ScratchMap, piece: PieceBuffers, weights: np.ndarray, data: Data, batch: np.ndarray
 ) -> None:
-    """Sum over the batch: loss, right answers and answers into `totals`, and the gradient unless it has no room."""
+    """Sums the gradient and the totals over the batch."""
+    work, gradient, totals = piece
     for index in range(len(gradient)):
         gradient[index] = 0.0
     totals[0] = totals[1] = totals[2] = 0.0
@@ -109,7 +104,7 @@ def recurrent_network(
         if pooled:
             pool(plan, work, steps)
         for step in range(1 if pooled else steps):
-            _answer(plan, work, weights, data, cases, step, gradient, totals)
+            _answer(plan, piece, weights, data, cases, step)
         if len(gradient):
             if pooled:
                 unpool(plan, work, steps)
@@ -133,23 +128,22 @@ class Optimizer(NamedTuple):
 @kernel
 def recurrent_training(
     plan: ScratchMap,
-    work: np.ndarray,
+    piece: PieceBuffers,
     weights: np.ndarray,
     data: Data,
     order: np.ndarray,
-    gradient: np.ndarray,
-    totals: np.ndarray,
     batch_size: int,
     decay: float,
     optimizer: Optimizer,
 ) -> float:
     """One step for each `batch_size` cases of `order`. Returns the mean of the losses met on the way."""
     exact, slopes, first, second, rates, beta1, beta2, clip, steps = optimizer
+    _, gradient, totals = piece
     loss = answers = 0.0
     for start in range(0, len(order), batch_size):
         for index in range(exact.shape[1]):
             weights[index] = exact[0, index]
-        recurrent_network(plan, work, weights, data, order[start : start + batch_size], gradient, totals)
+        recurrent_network(plan, piece, weights, data, order[start : start + batch_size])
         loss, answers, share = loss + totals[0], answers + totals[2], 1.0 / max(totals[2], 1.0)
         for index in range(exact.shape[1]):
             slopes[0, index] = gradient[index] * share + decay * exact[0, index]

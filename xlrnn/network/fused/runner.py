@@ -1,7 +1,5 @@
 """Runs the fused kernel on one set of sequences: holds its scratch space, and shares large batches among threads."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from xlrnn.autodiff import costs
@@ -10,19 +8,13 @@ from xlrnn.autodiff.machine.lanes import aligned_zeros
 from xlrnn.errors import BadInput
 from xlrnn.messages import tr
 from xlrnn.network.architecture import Architecture
-from xlrnn.network.fused.kernels import Data, recurrent_network
+from xlrnn.network.fused.kernels import Data, PieceBuffers, recurrent_network
 from xlrnn.network.fused.plan import make_plan
 from xlrnn.network.fused.slots import LANES, SPARE
 from xlrnn.network.sequences import Sequences
 
 _MOST_PIECES = 8
 _MOST_BYTES = 2**30
-
-
-class PieceBuffers(NamedTuple):
-    work: np.ndarray
-    gradient: np.ndarray
-    totals: np.ndarray
 
 
 def frame_work(architecture: Architecture, words: int = 0) -> float:
@@ -78,10 +70,9 @@ class NetworkRunner:
     def scratch(self, piece: int) -> PieceBuffers:
         if piece not in self._scratch:
             gradient = aligned_zeros(self.architecture.size + SPARE if self.backward else 0, self.dtype)
-            self._scratch[piece] = PieceBuffers(
-                aligned_zeros(self.plan.size * LANES, self.dtype), gradient, np.zeros(3)
-            )
-            self._scratch[piece].work.reshape(-1, LANES)[self.plan.numbers] = np.arange(LANES)
+            work = aligned_zeros(self.plan.size * LANES, self.dtype)
+            work.reshape(-1, LANES)[self.plan.numbers] = np.arange(LANES)
+            self._scratch[piece] = PieceBuffers(work, gradient, np.zeros(3))
         return self._scratch[piece]
 
     def pieces(self, cases: int) -> int:
@@ -100,8 +91,7 @@ class NetworkRunner:
         def run_pieces(first: int, stop: int) -> None:
             for piece in range(first, stop):
                 part = cases[groups * piece // pieces * LANES : groups * (piece + 1) // pieces * LANES]
-                work, gradient, totals = scratches[piece]
-                recurrent_network(self.plan, work, self.weights, data, part, gradient, totals)
+                recurrent_network(self.plan, scratches[piece], self.weights, data, part)
 
         threads.share(run_pieces, pieces)
         whole = scratches[0]

@@ -11,11 +11,11 @@ from xlrnn.autodiff.quantity import Node, Quantity, apply, as_number, as_truth, 
 from xlrnn.errors import BadInput
 from xlrnn.formula.values import Choice, choose
 from xlrnn.messages import tr
-from xlrnn.network.block import HEAD, Rows, from_cells, places
+from xlrnn.network.block import HEAD, Rows, places
 from xlrnn.network.in_formulas.unrolled import Row, largest, unrolled_outputs, unrolled_states
 from xlrnn.network.model import Model
 from xlrnn.network.worksheet.answers import class_names, read_answers
-from xlrnn.network.worksheet.arguments import SequenceRange, read_sequences, read_switch, read_word
+from xlrnn.network.worksheet.arguments import SequenceRange, read_inputs, read_switch, read_word
 from xlrnn.network.worksheet.predicting import LEAST_PROBABILITY, MEASURES, variance
 
 
@@ -26,18 +26,18 @@ def _require_constant(rows: Rows, name: str, kinds: tuple[type, ...] = (Node, Ch
     return rows
 
 
-def _zeroed(rows: Rows) -> Rows:
+def _zeroed(rows: Rows, name: str) -> Rows:
+    _require_constant(rows, name, (Choice,))
     return [[0.0 if type(entry) is Node else entry for entry in row] for row in rows]
 
 
 def _read(cells: Rows, sequences: Rows) -> tuple[Model, SequenceRange]:
     """The usual readers check everything, with zeros standing in. Then the nodes are put back."""
     _require_constant(cells[:HEAD], tr("model's settings"))
-    model = from_cells(_zeroed(_require_constant(cells, "model", (Choice,))))
+    model, table = read_inputs(_zeroed(cells, "model"), _zeroed(sequences, "sequences"))
     blocks = places(model.architecture, len(model.weights))
     lines = [row[1 : 1 + block.columns] for block in blocks for row in cells[block.row : block.row + block.rows]]
     model = replace(model, weights=np.fromiter(chain.from_iterable(lines), object).reshape(model.weights.shape))
-    table = read_sequences(_zeroed(_require_constant(sequences, "sequences", (Choice,))), model.architecture)
     found = [
         (case, column, entry)
         for case, row in enumerate(table.rows)

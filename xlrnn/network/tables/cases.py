@@ -1,6 +1,7 @@
 """A table's rows gathered into sequences, still in the user's own units and words."""
 
 import re
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -124,12 +125,15 @@ def _from_steps(table: Table, layout: Layout, key: Column) -> Cases:
     return Cases(np.bincount(owners), inputs, [(table, index) for index in rows.tolist()])
 
 
-def group_numbers(key: Column) -> np.ndarray:
-    """Each row's group, numbered as they appear. A blank id continues the one above, as under merged cells."""
-    if not key.keys[0]:
-        raise BadInput(key.where(0), tr("the first row has no id"), tr("Fill it in"))
-    numbers: dict[str, int] = {}
-    groups: list[int] = []
-    for label in key.keys:
-        groups.append(numbers.setdefault(label, len(numbers)) if label else groups[-1])
-    return np.array(groups)
+def group_numbers(*keys: Column) -> np.ndarray:
+    """Each row's group, by its labels in all of these columns."""
+    for key in keys:
+        if not key.keys[0]:
+            raise BadInput(key.where(0), tr("the first row has no id"), tr("Fill it in"))
+    return numbered(zip(*(key.groups for key in keys), strict=True))
+
+
+def numbered(labels: Iterable[Hashable]) -> np.ndarray:
+    """Equal labels share a number. They count from 0, as they first appear."""
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels])

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import replace
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 from xlrnn.errors import BadInput
@@ -13,7 +13,7 @@ from xlrnn.formula.snapshot import Value
 from xlrnn.formula.spelling import is_missing_number, is_number, label_key, tidy
 from xlrnn.messages import tr
 from xlrnn.network.tables.dates import in_calendar_years, is_date, read_month, read_year, read_years
-from xlrnn.network.tables.table import Column, Source, Table, listed
+from xlrnn.network.tables.table import Column, Source, Table, carried_on, listed
 from xlrnn.network.tables.totals import total_rows
 
 MAX_CELLS = 10_000_000
@@ -87,11 +87,10 @@ def without_totals(table: Table, totals: list[int] | None = None) -> Table:
     if not totals:
         return table
     numbers = table.columns[0].rows
-    note = tr("Totals were left out: row {rows}.", rows=listed([str(numbers[index]) for index in totals]))
+    table.notes.append(tr("Totals were left out: row {rows}.", rows=listed([str(numbers[index]) for index in totals])))
     kept = sorted(set(range(len(table))) - set(totals))
     rows = [numbers[index] for index in kept]
     columns = [replace(column, cells=[column.cells[index] for index in kept], rows=rows) for column in table.columns]
-    table.notes.append(note)
     return Table(table.source, columns, table.notes)
 
 
@@ -120,9 +119,8 @@ def _whole_heading(rows: list[Row], at: int, figures: Figures) -> tuple[list[Val
         gaps = {(above is None, below is None) for above, below in zip(upper.cells, lower.cells, strict=True)}
         named = lower is rows[at] or not _is_data(lower, figures) or _numbers_the_steps(lower, rows)
         if {(True, False), (False, True)} <= gaps and lower.number == upper.number + 1 and named:
-            groups: Iterator[str] = accumulate(map(tidy, upper.cells), lambda left, own: own or left)
             repeated = len(set(_filled(lower))) < len(_filled(lower))  # x and y under each group
-            pairs = zip(groups, upper.cells, lower.cells, strict=True)
+            pairs = zip(carried_on(map(tidy, upper.cells)), upper.cells, lower.cells, strict=True)
             joined = [f"{group} {tidy(own)}" if own and repeated else own or above for group, above, own in pairs]
             return joined, top + 2
     return rows[at].cells, at + 1
@@ -201,7 +199,8 @@ def _likely_heading(rows: list[Row], figures: Figures) -> int | None:
     def merit(index: int) -> tuple[int, int, bool, int]:
         """Group names above the headings and units below them repeat themselves or leave gaps."""
         row = top[index]
-        return len(set(_filled(row))), sizes[index], not (_is_units(row) or _has_figures(row, figures)), index
+        measured = _has_figures(row, figures) and not any(map(is_date, row.cells))
+        return len(set(_filled(row))), sizes[index], not (measured or _is_units(row)), index
 
     return max((index for index in range(start) if 2 * sizes[index] >= usual), key=merit, default=None)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from xlrnn.messages import tr
 from xlrnn.network.tables.answers import Answers
-from xlrnn.network.tables.cases import Cases
+from xlrnn.network.tables.cases import Cases, numbered
 from xlrnn.network.tables.layout import Layout, tells_time
 from xlrnn.network.tables.table import Table
 from xlrnn.network.tables.times import find_time, read_times
@@ -15,10 +15,8 @@ _ROWS_COMPARED = 200
 
 def duplicate_numbers(cases: Cases) -> np.ndarray:
     """One number for each sequence, shared by identical ones."""
-    numbers: dict[bytes, int] = {}
     codes = [np.unique(values, return_inverse=True)[1] for values in cases.inputs]
-    parts = np.split(np.column_stack(codes), cases.starts[1:])
-    return np.array([numbers.setdefault(part.tobytes(), len(numbers)) for part in parts])
+    return numbered(part.tobytes() for part in np.split(np.column_stack(codes), cases.starts[1:]))
 
 
 def times_of(table: Table, layout: Layout, cases: Cases) -> tuple[np.ndarray | None, str]:

@@ -11,7 +11,7 @@ import numpy as np
 from xlrnn.errors import BadInput
 from xlrnn.formula.snapshot import Value
 from xlrnn.formula.spelling import tidy
-from xlrnn.messages import option, tr
+from xlrnn.messages import option_name, tr
 from xlrnn.network.tables.dates import read_year
 from xlrnn.network.tables.finding import Row, find_table, named_columns, refuse_if_huge, without_totals
 from xlrnn.network.tables.table import Source, Table
@@ -60,7 +60,7 @@ def with_answers(table: Table, answers: Any) -> Table:
     given = read_data(answers.to_numpy() if hasattr(answers, "to_numpy") else answers)
     if len(given) != len(table) or len(given.columns) != 1:
         cause = tr("there must be one answer for each of the {count:,} rows", count=len(table))
-        raise BadInput(option("target"), cause, tr("Give each sequence its answer"))
+        raise BadInput(option_name("target"), cause, tr("Give each sequence its answer"))
     name = tidy(_cell(getattr(answers, "name", None)))
     name = name if name and not table.find(name) else "target (given)" if table.find("target") else "target"
     column = replace(given.columns[0], name=name, number=table.columns[-1].number + 1)

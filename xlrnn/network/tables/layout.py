@@ -10,7 +10,6 @@ from typing import Literal, get_args
 import numpy as np
 
 from xlrnn.errors import BadInput
-from xlrnn.formula.snapshot import Value
 from xlrnn.formula.spelling import label_key, plain
 from xlrnn.messages import tr, tr_later
 from xlrnn.network.tables.families import are_evidently_steps, numbered_families, unnumbered_family
@@ -93,8 +92,8 @@ def _is_id(column: Column) -> bool:
     """By its heading, or by its digits: long numbers of one width that do not vary as an amount does."""
     if names_id(column):
         return True
-    digits = [plain(cell) if isinstance(cell, str) else f"{cell:.0f}" for cell in column.sample if _is_whole(cell)]
-    if column.kind != "numbers" or len(digits) < len(column.sample) or len(set(digits)) < FEWEST_TO_TEST:
+    digits = [f"{cell:.17g}" if isinstance(cell, float) else plain(cell) for cell in column.sample]
+    if len(set(digits)) < FEWEST_TO_TEST or not all(map(str.isdecimal, digits)) or column.kind != "numbers":
         return False
     width = len(digits[0])
     if width < 5 or any(len(own) != width for own in digits) or names_time(column):
@@ -104,10 +103,6 @@ def _is_id(column: Column) -> bool:
     begin_alike = width >= 6 and np.ptp(numbers) < numbers.max() / 100
     drawn_by_lot = width >= 10 or (width >= 8 and np.ptp(numbers) > 0.75 * 10**width)
     return bool(padded or begin_alike or (drawn_by_lot and np.mean(numbers % 100 == 0) < 0.5))
-
-
-def _is_whole(cell: Value) -> bool:
-    return cell % 1 == 0 and cell > 0 if isinstance(cell, float) else plain(cell).isdecimal()
 
 
 def names_code(column: Column) -> bool:

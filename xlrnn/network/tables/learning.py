@@ -38,11 +38,10 @@ class Study:
     @property
     def confusion(self) -> np.ndarray:
         """Counts of the scored answers: a row for each actual class, and a column for each predicted one."""
-        answers, counts = self.predictions.answers, np.zeros((len(self.predictions.answers.labels),) * 2)
+        answers, scored = self.predictions.answers, self.predictions.within(test=self.test is not None)
+        counts = np.zeros((len(answers.labels),) * 2)
         if answers.labels:
-            scored = self.predictions.within(test=self.test is not None)
-            pairs = answers.values[scored], self.predictions.predicted[scored]
-            np.add.at(counts, tuple(np.array(pairs, int)), 1)
+            np.add.at(counts, (answers.values[scored].astype(int), self.predictions.predicted[scored].astype(int)), 1)
         return counts
 
     @property

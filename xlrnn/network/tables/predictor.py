@@ -29,11 +29,10 @@ class Predictions:
     cases: Cases
     answers: Answers
     outputs: np.ndarray
-    tested: np.ndarray | None = None  # true for the sequences that training never saw; None for new rows
+    tested: np.ndarray  # true for the sequences that training never saw
 
     def within(self, test: bool) -> np.ndarray:
         """True for the known answers of the test sequences, or of the training ones."""
-        assert self.tested is not None
         return self.answers.known & (self.tested[self.answers.owners(self.cases)] == test)
 
     def places(self, rows: int) -> list[int | None]:

@@ -33,9 +33,16 @@ class Series:
     first: int  # the clock's step at values[0]
     time_name: str
     keys: dict[str, str] = field(default_factory=dict)  # its label under each heading that tells the series apart
-    drivers: np.ndarray = field(default_factory=lambda: np.zeros((0, 0)))  # a row for each value, and `ahead` more
-    driver_names: tuple[str, ...] = ()
-    ahead: int = 0
+    drivers: dict[str, np.ndarray] = field(default_factory=dict)  # at each value, and as far ahead as they are known
+
+    @property
+    def end(self) -> int:
+        """The clock's step after the last value."""
+        return self.first + len(self.values)
+
+    @property
+    def ahead(self) -> int:
+        return max((len(own) - len(self.values) for own in self.drivers.values()), default=0)
 
 
 def read_series(
@@ -77,9 +84,9 @@ class _SeriesReader:
         self._drivers = {name: values for column in roles.drivers for name, values in _as_numbers(column).items()}
         self._remarks: dict[str, list[dict[str, str]]] = defaultdict(list)  # each note's text, and its values
         self._later = len(np.unique(roles.times[roles.times > self._end])) if roles.time else 0
-        self._time_name = roles.time.name if roles.time else tr_in("time step", "Step")
-        if roles.series[0].across:  # the times were headings, and have none of their own
-            self._time_name = tr("Date") if roles.dated else tr_in("time step", "Step")
+        self._time_name = tr("Date") if roles.time and roles.dated else tr_in("time step", "Step")
+        if roles.time and not roles.series[0].across:  # times that were headings have none of their own
+            self._time_name = roles.time.name
         self._repeats = int(valued.sum()) - len(np.unique(np.column_stack([roles.groups, roles.times])[valued], axis=0))
 
     def _steps_on(self, clock: Clock, rows: np.ndarray) -> np.ndarray:
@@ -108,13 +115,15 @@ class _SeriesReader:
         missing = 1 - len(values) / (round(steps[-1] - steps[0]) + 1)
         # A blank cell is mostly a gap, but a pivot table leaves its zeros blank.
         zeros = _omits_zeros(values, missing) and (not has_blanks or bool(column.across) or missing > _MOST_GAPS)
-        if _keeps_the_beat(steps) and missing <= (_MOST_ZEROS if zeros else _MOST_GAPS):
+        even = _keeps_the_beat(steps) and missing <= (_MOST_ZEROS if zeros else _MOST_GAPS)
+        if even:
             series = self._spaced(replace(series, values=values, clock=clock), _whole(steps), zeros)
-            return self._with_drivers(series, members)
-        text = tr_later('The times of "{name}" are uneven, so its rows were taken as steps of the usual length.')
-        self._remark(text, name)
-        clock, drivers = clock.ending_at(times[-1]), np.zeros((len(values), 0))
-        return replace(series, values=values, clock=clock, first=1 - len(values), drivers=drivers)
+        else:
+            text = tr_later('The times of "{name}" are uneven, so its rows were taken as steps of the usual length.')
+            self._remark(text, name)
+            series = replace(series, values=values, clock=clock.ending_at(times[-1]), first=1 - len(values))
+            members = np.concatenate([rows, members[own_times > times[-1]]])
+        return self._with_drivers(series, members, even) if self._drivers else series
 
     def _spaced(self, series: Series, steps: np.ndarray, zeros: bool) -> Series:
         """With a value for every step. Those that are missing are 0 or NaN."""
@@ -144,28 +153,25 @@ class _SeriesReader:
         text = tr_later('Rows of "{name}" with the same time were added up, the first at {cell}.')
         self._remark(text, name, cell=time.where(repeats[0]))
 
-    def _with_drivers(self, series: Series, members: np.ndarray) -> Series:
-        if not self._drivers:
-            return replace(series, drivers=np.zeros((len(series.values), 0)))
-        members = members[~np.isnan(self._roles.times[members])]
-        steps = _whole(self._steps_on(series.clock, members)) - series.first
+    def _with_drivers(self, series: Series, rows: np.ndarray, even: bool) -> Series:
+        rows = rows[~np.isnan(self._roles.times[rows])]
+        ranks = np.unique(self._roles.times[rows], return_inverse=True)[1]
+        steps = _whole(self._steps_on(series.clock, rows)) - series.first if even else ranks
         within = (steps >= 0) & (steps < 2 * len(series.values) + 1000)
-        members, steps = members[within], steps[within]
-        drivers = np.full((max(len(series.values), steps.max() + 1), len(self._drivers)), np.nan)
-        for own, values in zip(drivers.T, self._drivers.values(), strict=True):
-            known = ~np.isnan(values[members])
-            counts = np.bincount(steps[known], minlength=len(own))
-            np.divide(np.bincount(steps[known], values[members][known], len(own)), counts, own, where=counts > 0)
-            own[:] = bridged(own) if known.any() else 0.0
-        ahead = len(drivers) - len(series.values)
-        return replace(series, drivers=drivers, driver_names=tuple(self._drivers), ahead=ahead)
+        length = max(len(series.values), steps[within].max() + 1)
+        drivers = {}
+        for name, values in self._drivers.items():
+            known = within & ~np.isnan(values[rows])
+            counts, totals = (np.bincount(steps[known], weights, length) for weights in (None, values[rows][known]))
+            drivers[name] = bridged(totals / np.where(counts, counts, np.nan)) if known.any() else np.zeros(length)
+        return replace(series, drivers=drivers)
 
     def worth_forecasting(self, found: list[Series], all_wanted: bool) -> list[Series]:
         """Without those that are too short, or that ended while most others went on."""
         long_enough = [one for one in found if np.isfinite(one.values).sum() >= FEWEST_VALUES]
         if not long_enough:
             return [one for one in found if len(one.values)]
-        silences = {id(one): self._present(one.clock) + 1 - one.first - len(one.values) for one in long_enough}
+        silences = {id(one): self._present(one.clock) + 1 - one.end for one in long_enough}
         current = sum(silence <= 0 for silence in silences.values())
         has_a_present = self._roles.dated and not all_wanted and 2 * current >= len(long_enough)
         kept = []
@@ -173,7 +179,7 @@ class _SeriesReader:
             if id(one) not in silences:
                 self._remark(tr_later('"{name}" was passed over: it has fewer than 8 values.'), one.name)
             elif has_a_present and silences[id(one)] > _LATE:
-                last = one.clock.show(one.first + len(one.values) - 1)
+                last = one.clock.show(one.end - 1)
                 self._remark(tr_later('"{name}" was passed over: it ended at {time}.'), one.name, time=last)
             else:
                 kept.append(one)

@@ -10,7 +10,7 @@ import numpy as np
 from xlrnn.errors import BadInput
 from xlrnn.formula.spelling import label_key
 from xlrnn.messages import tr
-from xlrnn.network.tables.cases import group_numbers, is_known
+from xlrnn.network.tables.cases import group_numbers
 from xlrnn.network.tables.layout import names_code, names_id
 from xlrnn.network.tables.table import Column, Table, choose_with
 from xlrnn.network.tables.times import calendar_columns, find_time, is_even, names_time, read_times
@@ -46,7 +46,7 @@ def find_roles(table: Table, columns: str | Sequence[str] | None, id: str | Sequ
 
     times, dated = read_times(time) if time else (np.arange(len(table)), False)
     keys = keys or _likely_keys([column for column in others if series or column is not numeric[-1]], times)
-    groups = _groups(keys, len(table))
+    groups = group_numbers(*keys) if keys else np.zeros(len(table), int)
     if not dated and not keys and len(np.unique(times)) <= min(len(table) / 2, _WEEKS):
         time = None  # the months or weeks of a year, coming round again
     if not time:
@@ -60,13 +60,6 @@ def find_roles(table: Table, columns: str | Sequence[str] | None, id: str | Sequ
             table.notes.append(tr('"{name}" was passed over: it is the total of the others.', name=total.name))
     drivers = _drivers([column for column in others if column not in series], series, times, groups)
     return SeriesRoles(time, times, dated, keys, groups, series, drivers)
-
-
-def _groups(keys: Sequence[Column], rows: int) -> np.ndarray:
-    """Numbered as they appear."""
-    numbers: dict[tuple[int, ...], int] = {}
-    labels = zip(*(group_numbers(key).tolist() for key in keys), strict=True) if keys else [()] * rows
-    return np.array([numbers.setdefault(label, len(numbers)) for label in labels])
 
 
 def _likely_keys(columns: list[Column], times: np.ndarray) -> list[Column]:
@@ -102,7 +95,7 @@ def _likely_keys(columns: list[Column], times: np.ndarray) -> list[Column]:
 
 
 def _known(column: Column) -> np.ndarray:
-    return ~np.isnan(column.numbers) if column.kind == "numbers" else is_known(np.array(column.keys, object))
+    return ~np.isnan(column.numbers) if column.kind == "numbers" else np.array(column.keys, object) != ""
 
 
 def _likely_series(numeric: list[Column], others: list[Column], times: np.ndarray) -> list[Column]:

@@ -49,13 +49,9 @@ def row_names(long: Table) -> list[str]:
     timing = [key for key in keys if key in pieces or (names_time(key) and key.kind != "labels")]
     chosen = timing.copy()
     for key in keys:
-        if key.kind == "labels" or _distinct_rows([*chosen, key]) > _distinct_rows(chosen):
+        if key.kind == "labels" or not chosen or group_numbers(*chosen, key).max() > group_numbers(*chosen).max():
             chosen.append(key)
     return [key.name for key in chosen if key not in timing]
-
-
-def _distinct_rows(keys: list[Column]) -> int:
-    return len(set(zip(*(group_numbers(key).tolist() for key in keys), strict=True)))
 
 
 def _time_headings(table: Table) -> dict[Column, Value]:

@@ -4,7 +4,7 @@ import difflib
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -98,8 +98,7 @@ class Column:
 
     @cached_property
     def groups(self) -> list[str]:
-        """The keys, with a blank continuing the one above, as under merged cells."""
-        return list(accumulate(self.keys, lambda above, own: own or above))
+        return carried_on(self.keys)
 
     @cached_property
     def numbers(self) -> np.ndarray:
@@ -235,6 +234,11 @@ def choose_with(name: str) -> str:
     """The next step when the wrong columns were taken."""
     typed = tr("Choose the right columns with {option}", option=option(name))
     return by_door(typed=typed, clicked=tr("Select the right columns, and try again"))
+
+
+def carried_on(texts: Iterable[str]) -> list[str]:
+    """A blank continues the text before it, as under merged cells."""
+    return list(accumulate(texts, lambda before, own: own or before, initial=""))[1:]
 
 
 def listed(names: Sequence[str]) -> str:

@@ -4,7 +4,6 @@ import math
 import re
 import warnings
 from collections import Counter
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -47,14 +46,12 @@ def _tolerance(figures: np.ndarray) -> np.ndarray:
     return np.maximum(0.51 * units, 1e-3 * np.abs(figures))
 
 
-@dataclass
 class _Sums:
-    figures: np.ndarray  # (rows, columns), NaN where there is none
-    labels: list[Column]
-
-    def __post_init__(self) -> None:
+    def __init__(self, figures: np.ndarray, labels: list[Column]) -> None:
+        """`figures` has the table's rows and its columns of numbers, with NaN where there is none."""
+        self.figures, self.labels = figures, labels
         self._patterns: dict[Column, str] = {}
-        for column in self.labels:
+        for column in labels:
             shapes = Counter(map(_shape, column.cells[:: len(column.cells) // 200 + 1]))
             shape, count = shapes.most_common(1)[0]
             if "0" in shape and count > 0.7 * shapes.total():

@@ -8,28 +8,9 @@ from xlrnn.errors import BadInput
 from xlrnn.formula.spelling import label_key, tidy
 from xlrnn.messages import tr
 from xlrnn.network.architecture import Architecture
-from xlrnn.network.block import Rows, is_empty, shown
+from xlrnn.network.block import Rows, is_empty, shown, spot
 from xlrnn.network.model import Label
-from xlrnn.network.worksheet.arguments import (
-    Cells,
-    SequenceRange,
-    as_rows,
-    place,
-    read_numbers,
-    require_no_error_value,
-    require_size,
-    row_of,
-)
-
-
-def require_no_error(rows: Rows, name: str) -> None:
-    require_size(len(rows), len(rows[0]), name)
-    for row, cells in enumerate(rows):
-        for column, cell in enumerate(cells):
-            if not (cell is None or isinstance(cell, str | float | int | np.number)):
-                require_no_error_value(cell, place(name, row, column))
-                cause = tr("{value} is not text or a number", value=shown(cell))
-                raise BadInput(place(name, row, column), cause, tr("Mend that cell"))
+from xlrnn.network.worksheet.arguments import Cells, SequenceRange, as_rows, read_numbers, require_no_error
 
 
 def keys_of(rows: Rows, name: str) -> list[list[str]]:
@@ -114,7 +95,7 @@ def _from_labels(
     if (targets == -2).any():
         row, column = np.argwhere(targets == -2)[0]
         cause = tr("{value} is not one of the model's labels", value=shown(rows[row][column]))
-        raise BadInput(place("answers", row, column), cause, tr("Correct it, or make a model that has this label"))
+        raise BadInput(spot("answers", row, column), cause, tr("Correct it, or make a model that has this label"))
     return targets, labels
 
 
@@ -123,5 +104,5 @@ def _from_one_hot(numbers: np.ndarray) -> np.ndarray:
     numbers = np.nan_to_num(numbers)
     if (wrong := ~empty & ~(((numbers == 1).sum(axis=2) == 1) & ((numbers != 0).sum(axis=2) == 1))).any():
         cause = tr("an answer in several columns must have one 1, and 0 in the others")
-        raise BadInput(row_of("answers", np.argwhere(wrong)[0, 0]), cause, tr("Correct it, or give a column of labels"))
+        raise BadInput(spot("answers", np.argwhere(wrong)[0, 0]), cause, tr("Correct it, or give a column of labels"))
     return np.where(empty, -1, numbers.argmax(axis=2))

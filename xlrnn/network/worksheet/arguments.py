@@ -13,7 +13,7 @@ from xlrnn.formula.snapshot import CellError
 from xlrnn.formula.spelling import label_key, read_number
 from xlrnn.messages import tr
 from xlrnn.network.architecture import Architecture
-from xlrnn.network.block import Rows, from_cells, is_empty, shown
+from xlrnn.network.block import Rows, from_cells, is_empty, shown, spot
 from xlrnn.network.fused.cells import CELLS
 from xlrnn.network.model import Model
 from xlrnn.network.sequences import Sequences
@@ -57,17 +57,19 @@ def as_rows(cells: Cells) -> Rows:
     return cells[:end]
 
 
-def place(name: str, row: int, column: int) -> str:
-    return tr("{name}, row {row}, column {column}", name=name, row=row + 1, column=column + 1)
-
-
-def row_of(name: str, row: int) -> str:
-    return tr("{name}, row {row}", name=name, row=row + 1)
-
-
-def require_no_error_value(cell: object, where: str) -> None:
+def _refuse_error_value(cell: object, where: str) -> None:
     if isinstance(cell, CellError):
         raise BadInput(where, tr("it holds {error}", error=cell), tr("Mend that cell"))
+
+
+def require_no_error(rows: Rows, name: str) -> None:
+    require_size(len(rows), len(rows[0]), name)
+    for row, cells in enumerate(rows):
+        for column, cell in enumerate(cells):
+            if not (cell is None or isinstance(cell, str | float | int | np.number)):
+                _refuse_error_value(cell, spot(name, row, column))
+                cause = tr("{value} is not text or a number", value=shown(cell))
+                raise BadInput(spot(name, row, column), cause, tr("Mend that cell"))
 
 
 def require_size(rows: int, columns: int, name: str) -> None:
@@ -93,29 +95,28 @@ def read_numbers(cells: Cells, name: str) -> np.ndarray:
         numbers = np.fromiter(flat, np.float64, len(flat)).reshape(-1, width)
     require_size(len(numbers), numbers.shape[1], name)
     if (huge := np.abs(numbers) > LARGEST_NUMBER).any():
-        raise BadInput(
-            place(name, *np.argwhere(huge)[0]), tr("the number is too large to compute with"), tr("Use a larger unit")
-        )
+        cause = tr("the number is too large to compute with")
+        raise BadInput(spot(name, *np.argwhere(huge)[0]), cause, tr("Use a larger unit"))
     return numbers
 
 
 def _number(cell: object, name: str, row: int, column: int) -> float:
     if isinstance(cell, float | np.number | np.bool_):
         return float(cell)
-    require_no_error_value(cell, place(name, row, column))
+    _refuse_error_value(cell, spot(name, row, column))
     if isinstance(cell, str):
         readings = {number for mark in ".," if (number := read_number(cell, mark)) is not None}
         if len(readings) == 1:
             return readings.pop()
     next_step = tr("Leave out any headings, enter numbers as numbers, and turn categories into codes with RNN_ENCODE")
-    raise BadInput(place(name, row, column), tr("{value} is not a plain number", value=shown(cell)), next_step)
+    raise BadInput(spot(name, row, column), tr("{value} is not a plain number", value=shown(cell)), next_step)
 
 
 def _single(cells: Cells, name: str) -> object:
     rows = as_rows(cells)
     if len(rows) > 1 or len(rows[0]) > 1:
         raise BadInput(name, tr("this must be one value, not a range"), tr("Give one cell"))
-    require_no_error_value(rows[0][0], name)
+    _refuse_error_value(rows[0][0], name)
     return rows[0][0]
 
 
@@ -149,10 +150,6 @@ def read_switch(cells: Cells, name: str) -> bool:
     return read_word(cells, name, ("true", "false", "1", "0")) in ("true", "1")
 
 
-def read_model(cells: Cells | Model) -> Model:
-    return cells if isinstance(cells, Model) else from_cells(as_rows(cells))
-
-
 class SequenceRange(NamedTuple):
     """The sequences in a range."""
 
@@ -171,7 +168,12 @@ class SequenceRange(NamedTuple):
         return cells.tolist()
 
 
-def read_sequences(cells: Cells, architecture: Architecture) -> SequenceRange:
+def read_inputs(model: Cells | Model, sequences: Cells) -> tuple[Model, SequenceRange]:
+    model = model if isinstance(model, Model) else from_cells(as_rows(model))
+    return model, _read_sequences(sequences, model.architecture)
+
+
+def _read_sequences(cells: Cells, architecture: Architecture) -> SequenceRange:
     """A row for each sequence, its steps side by side. Empty cells at the end make it shorter."""
     numbers, inputs = read_numbers(cells, "sequences"), architecture.inputs
     filled = numbers == numbers
@@ -181,7 +183,7 @@ def read_sequences(cells: Cells, architecture: Architecture) -> SequenceRange:
     if counts.min() < numbers.shape[1]:
         if (gaps := ~filled & (np.arange(numbers.shape[1]) < counts[:, None])).any():
             cause = tr("an empty cell comes before the end of the sequence")
-            raise BadInput(place("sequences", *np.argwhere(gaps)[0]), cause, tr("Fill it, or close the gap"))
+            raise BadInput(spot("sequences", *np.argwhere(gaps)[0]), cause, tr("Fill it, or close the gap"))
         numbers = np.where(filled, numbers, 0.0)
     if len(ragged := np.flatnonzero(counts % inputs)):
         cause = tr(
@@ -189,7 +191,7 @@ def read_sequences(cells: Cells, architecture: Architecture) -> SequenceRange:
             count=counts[ragged[0]],
             inputs=inputs,
         )
-        raise BadInput(row_of("sequences", ragged[0]), cause, tr("Give every step all of the model's inputs"))
+        raise BadInput(spot("sequences", ragged[0]), cause, tr("Give every step all of the model's inputs"))
     rows, steps = np.flatnonzero(counts), math.ceil(counts.max() / inputs)
     _require_every_step_read(architecture, steps)
     values = (numbers if counts.all() else numbers[rows])[:, : steps * inputs].reshape(len(rows), steps, inputs)

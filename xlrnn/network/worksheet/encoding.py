@@ -4,9 +4,9 @@ import numpy as np
 
 from xlrnn.errors import BadInput
 from xlrnn.messages import tr
-from xlrnn.network.block import Rows, shown
-from xlrnn.network.worksheet.answers import distinct_labels, keys_of, positions, require_no_error
-from xlrnn.network.worksheet.arguments import Cells, as_rows, place, read_word, require_size
+from xlrnn.network.block import Rows, shown, spot
+from xlrnn.network.worksheet.answers import distinct_labels, keys_of, positions
+from xlrnn.network.worksheet.arguments import Cells, as_rows, read_word, require_no_error, require_size
 
 
 def rnn_encode(values: Cells, categories: Cells = None, style: Cells = "binary") -> Rows:
@@ -26,18 +26,16 @@ def rnn_encode(values: Cells, categories: Cells = None, style: Cells = "binary")
         listed, name = as_rows(categories), "categories"
         require_no_error(listed, name)
         by_step = len(listed) > 1 and len(listed[0]) == steps
+    parts = [[[row[step]] for row in listed] for step in range(steps)] if by_step else [listed]
+    lists = [distinct_labels(part, name, sort=categories is None) for part in parts]
     if by_step:
-        lists = [
-            distinct_labels([[row[step]] for row in listed], name, sort=categories is None) for step in range(steps)
-        ]
-        found = np.hstack([positions([[row[step]] for row in keys], lists[step]) for step in range(steps)])
+        found = np.hstack([positions([[row[step]] for row in keys], own) for step, own in enumerate(lists)])
     else:
-        lists = [distinct_labels(listed, name, sort=categories is None)]
         found = positions(keys, lists[0])
     if (found == -2).any():
         row, column = np.argwhere(found == -2)[0]
         cause = tr("{value} is not among the categories", value=shown(rows[row][column]))
-        raise BadInput(place("values", row, column), cause, tr("Correct it, or add it to the list"))
+        raise BadInput(spot("values", row, column), cause, tr("Correct it, or add it to the list"))
     most, binary = max(1, *map(len, lists)), read_word(style, "style", ("binary", "onehot", "one-hot")) == "binary"
     width = most.bit_length() if binary else most
     require_size(len(rows), steps * width, "values")

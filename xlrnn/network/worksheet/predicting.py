@@ -8,15 +8,7 @@ from xlrnn.messages import tr
 from xlrnn.network.block import Rows
 from xlrnn.network.model import Model
 from xlrnn.network.worksheet.answers import class_names, read_answers
-from xlrnn.network.worksheet.arguments import (
-    Cells,
-    SequenceRange,
-    read_model,
-    read_sequences,
-    read_switch,
-    read_word,
-    require_size,
-)
+from xlrnn.network.worksheet.arguments import Cells, SequenceRange, read_inputs, read_switch, read_word, require_size
 
 MEASURES = ("accuracy", "loss")
 LEAST_PROBABILITY = 1e-300
@@ -58,8 +50,7 @@ def rnn_predict(model: Cells, sequences: Cells, probabilities: Cells = False) ->
     sequences: A row for each sequence, with its steps side by side. Empty cells at the end make it shorter.
     probabilities: TRUE for the probability of every class, in place of the likeliest one.
     """
-    model = read_model(model)
-    table = read_sequences(sequences, model.architecture)
+    model, table = read_inputs(model, sequences)
     as_numbers = read_switch(probabilities, "probabilities") or model.architecture.target == "number"
     outputs = _outputs(model, table)
     if as_numbers:
@@ -76,8 +67,7 @@ def rnn_accuracy(model: Cells, sequences: Cells, answers: Cells, measure: Cells 
     answers: A row for each sequence: its label, a 1 among 0s, or the numbers to predict.
     measure: "accuracy" (the default), or "loss" for the mean cross-entropy or mean squared error.
     """
-    model = read_model(model)
-    table = read_sequences(sequences, model.architecture)
+    model, table = read_inputs(model, sequences)
     targets, _ = read_answers(answers, table, model.architecture, model.labels)
     as_loss, outputs = read_word(measure, "measure", MEASURES) == "loss", _outputs(model, table)
     if model.architecture.target == "class":
@@ -105,8 +95,7 @@ def rnn_states(model: Cells, sequences: Cells) -> Rows:
     model: A model, from its 'xlrnn model' cell to its last weight. Of several members, the first is shown.
     sequences: A row for each sequence, with its steps side by side.
     """
-    model = read_model(model)
-    table = read_sequences(sequences, model.architecture)
+    model, table = read_inputs(model, sequences)
     frames = -(-table.sequences.steps // model.architecture.stride)
     _require_room(model, table, model.architecture.hidden * frames)
     return table.spread(model.states(table.sequences))

@@ -20,10 +20,9 @@ from xlrnn.network.worksheet.arguments import (
     Cells,
     SequenceRange,
     as_rows,
-    read_model,
+    read_inputs,
     read_rate,
     read_seed,
-    read_sequences,
     read_whole,
     read_word,
 )
@@ -101,8 +100,7 @@ def rnn_init(
 
 def _read(model: Cells, sequences: Cells, answers: Cells) -> tuple[Model, SequenceRange, np.ndarray, float]:
     """The model with its labels, the sequences, their targets, and the multiply-adds that one iteration takes."""
-    model = read_model(model)
-    table = read_sequences(sequences, model.architecture)
+    model, table = read_inputs(model, sequences)
     targets, labels = read_answers(answers, table, model.architecture, model.labels)
     work = 3 * pass_work(model, table) + costs.WEIGHT_UPDATE_FROM_PYTHON * model.weights.size
     require_brevity(work)
