@@ -11,6 +11,7 @@ from tests.support.workbooks import area, cell
 from xlrnn.formula import strips
 from xlrnn.formula.address import column_letters
 from xlrnn.formula.evaluator import Evaluator
+from xlrnn.formula.functions.criteria import CriterionTest
 from xlrnn.formula.recalculation import recalculate
 from xlrnn.formula.snapshot import CellError
 
@@ -27,6 +28,9 @@ SUMSQ(C$1:C#) COUNTIF(A:B,B#) SUMIF(A#:A$90,A#,C#:C$90) COUNTIF(A:A,"<>"&B#) SUM
 SUM($C$1:C#) MAX($B$1:C#) SUM(C$3:C#,B#) MAX(A$1:A#) AVERAGE(A$1:A#) MATCH(F#,A:A,0) XMATCH(F#,A:A,0,-1) MATCH(F#,F:F)
 VLOOKUP(A#,A:C,3,0) SUMIF(A:A,F#,C:C) COUNTIFS(A:A,F#,B:B,">"&B#) AVERAGEIF(B:B,B#+2,C:C) COUNTIF(A$1:A$9,F#)
 RANK(B#,B:B) RANK(B#+3,B:B,1) RANK(C#,C:C) RANK(B#,B#:B$90)
+SUMIF(A:A,"<>"&F#,C:C) COUNTIF(A:A,"<>"&A#) MAXIFS(D:D,B:B,"<>"&B#) AVERAGEIFS(C:C,B:B,"<>"&B#,A:A,"<>a",D:D,">3")
+COUNTIF(A:A,"<"&F#) SUMIFS(C:C,F:F,">="&F#,F:F,"<b") COUNTIFS(A:A,">"&F#,A:A,"<2") SUMIF(A:A,F#&"*",C:C)
+COUNTIFS(F:F,">a",F:F,F#&"?") COUNTIF(F:F,F#&"~*") COUNTIF(H:H,LEFT(H#,2)&"*")
 """.split()
 
 
@@ -37,6 +41,7 @@ def sheet_with(formula):
         cells[f"B{row}"] = chooser.randrange(12)
         cells |= {f"C{row}": f"=B{row}*$G$1", f"D{row}": f'=IF(C{row}>2,C{row},"")'}
         cells[f"F{row}"] = ["a", "AB", "a*", "?b", 1, "b", "1", "A", 0.3][row % 9]
+        cells[f"H{row}"] = ["ΟΣ", "ΟΣΑ", "οσο", "入力", "入力層"][row % 5]
         cells[f"E{row}"] = "=" + formula.replace("#", str(row))
     cells["A80"] = CellError.NA
     return snapshot_of({"S": {address: content for address, content in cells.items() if content is not None}})
@@ -55,7 +60,9 @@ def test_an_index_gives_what_reading_every_cell_gives(formula, monkeypatch):
         assert all(map(same, values[::3], plain)), (values[::3], plain)
 
 
-@pytest.mark.parametrize("formula", ["SUM(B$1:B#)", "AVERAGE(B#:B$999)", "SUMIF(A:A,A#,B:B)", 'SUMIF(A:A,"<"&A#,B:B)'])
+@pytest.mark.parametrize(
+    "formula", 'SUM(B$1:B#) AVERAGE(B#:B$999) SUMIF(A:A,A#,B:B) SUMIF(A:A,"<"&A#,B:B) SUMIF(A:A,"<>"&A#,B:B)'.split()
+)
 def test_the_graph_grows_in_step_with_the_rows(formula):
     cells = {"G1": 2}
     for row in range(1, 1000):
@@ -79,6 +86,16 @@ def test_the_cells_of_a_filled_down_lookup_or_total_stay_together(formula, monke
     compiled = ThroughTheKernel(snapshot_of({"S": cells}), "S!G1", "S!H1")
     assert compiled.gradient() == pytest.approx([compiled.value() / 2])
     assert len(alone) < 10
+
+
+@pytest.mark.parametrize("criterion", ['"<>"&A#', '"<"&A#', 'A#&"*"'])
+def test_a_filled_down_count_of_texts_tests_few_entries_for_each_row(criterion, monkeypatch):
+    cells = {f"A{row}": f"key {row:04}" for row in range(1, 1001)}
+    cells |= {f"B{row}": f"=COUNTIF(A:A,{criterion})".replace("#", str(row)) for row in range(1, 1001)}
+    tested, passes = [], CriterionTest.passes
+    monkeypatch.setattr(CriterionTest, "passes", lambda test, entry: tested.append(entry) or passes(test, entry))
+    assert len(Evaluator(snapshot_of({"S": cells})).values(list(area("S!B1:B1000").cells()))) == 1000
+    assert len(tested) < 40 * 1000
 
 
 @pytest.mark.parametrize("among", ["A:A", "A#:A~"])

@@ -9,7 +9,7 @@ import numpy as np
 
 from xlrnn.autodiff.quantity import Node, Split, Varying
 from xlrnn.formula.coercion import fixed, one_index, to_index, unmixed
-from xlrnn.formula.functions.conditional import has_wildcards, wildcard
+from xlrnn.formula.functions.criteria import has_wildcards, wildcard
 from xlrnn.formula.functions.logic import whole_part
 from xlrnn.formula.functions.ranges import shape_of
 from xlrnn.formula.functions.registry import Anything, Integer, Mode, Number, Source, Wanted, function

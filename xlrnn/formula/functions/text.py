@@ -10,7 +10,7 @@ import numpy as np
 
 from xlrnn.formula.coercion import checked, fixed, number_in, to_number, to_text
 from xlrnn.formula.functions.arrays import constants
-from xlrnn.formula.functions.conditional import wildcard
+from xlrnn.formula.functions.criteria import wildcard
 from xlrnn.formula.functions.registry import Anything, Constant, Flag, Grid, Integer, Scalar, Text, function, table
 from xlrnn.formula.operators import MAX_TEXT, join, known, limited, on_scalars
 from xlrnn.formula.snapshot import CellError
