@@ -4,7 +4,6 @@ Left alone, Numba optimises each helper and makes machine code of it, and does b
 Here helpers stay as they were written down, and each kernel is optimised once, whole.
 """
 
-import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
@@ -14,6 +13,8 @@ from llvmlite import binding
 from numba.core import compiler, typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.types.functions import BaseFunction
+
+from xlrnn.garbage import collector_paused
 
 # These serve what kernels do without: closures, `with`, `raise`, arithmetic on whole arrays, branching on types,
 # and reference counts.
@@ -56,21 +57,6 @@ class _HelperLibrary(_KernelLibrary):
         self._finalized = True
 
 
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """The compiler's objects live until it ends, and looking through them for garbage takes a tenth of its time."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_collecting:
-            if not gc.get_freeze_count():  # this moves them to the oldest generation, unread
-                gc.freeze()
-                gc.unfreeze()
-            gc.enable()
-
-
 _resolve_call = BaseFunction.get_call_type
 _resolved: dict[object, object] = {}
 
@@ -102,7 +88,7 @@ class KernelPipeline(compiler.CompilerBase):
         self._settings = settings
 
     def compile_extra(self, function: Any) -> Any:
-        with _without_collecting(), _remembering_calls():
+        with collector_paused(), _remembering_calls():
             try:
                 return super().compile_extra(function)
             except (AttributeError, TypeError):  # a private name has changed

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from xlrnn.book.contents import enter, identical, own_formula
 from xlrnn.book.files.output import check_output, free_name, opened_in, write_atomically
 from xlrnn.book.files.patch import WorkbookPatch
-from xlrnn.book.files.reader import WorkbookFile, collector_paused
+from xlrnn.book.files.reader import WorkbookFile
 from xlrnn.book.files.sheet_import import SheetImport
 from xlrnn.book.files.sheet_patch import SheetChanges
 from xlrnn.book.history.claim import Claim, Direction
@@ -21,6 +21,7 @@ from xlrnn.errors import BadInput
 from xlrnn.formula.address import Area, Cell, position, row_and_column
 from xlrnn.formula.blocks import blocks
 from xlrnn.formula.snapshot import Edits, Formula, Name, Sheet, Snapshot, Value
+from xlrnn.garbage import collector_paused
 from xlrnn.messages import option, tr, tr_later
 from xlrnn.phases import CUT_SHORT, begin, lift_time_limit
 

@@ -1,10 +1,7 @@
 """Read an .xlsx or .xlsm file into a Snapshot. Macros and links are never run or followed."""
 
-import gc
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from io import BytesIO
 from itertools import accumulate, chain
 from pathlib import Path
@@ -20,11 +17,11 @@ from xlrnn.book.history.sheet import UNDO_SHEET, take_history
 from xlrnn.errors import BadInput
 from xlrnn.formula.address import Area
 from xlrnn.formula.snapshot import ExcelTable, Name, Sheet, Snapshot
+from xlrnn.garbage import collector_paused
 from xlrnn.messages import tr
 from xlrnn.phases import phase, tick
 
 MAX_CELLS = 5_000_000
-_MANY_OBJECTS = 200_000
 _WORK_OF_A_TEXT = 5  # as `phases` counts it
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([^"']*)""")
 _LIBRARY_CALC_ID = "124519"  # what XlsxWriter and openpyxl write, beside a request to calculate on opening
@@ -118,20 +115,6 @@ class WorkbookFile:
 
     def _scope(self, name: Element) -> str | None:
         return self.tabs[int(name.attrib["localSheetId"])] if "localSheetId" in name.attrib else None
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Reading and patching make millions of tuples and no cycles; searching them for garbage would double the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            if gc.get_count()[0] > _MANY_OBJECTS:  # spare later searches too; unused objects are still freed
-                gc.freeze()
-            gc.enable()
 
 
 def _cells_in(xml: bytes) -> int:
