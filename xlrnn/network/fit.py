@@ -114,21 +114,23 @@ def fit(
         destination = Destination.choose(output, table, "model", [".xlsx"], test)
 
         named = target if isinstance(target, str) else None
-        data = read_table(table, [named, id], sheet=sheet, range=range, encoding=encoding, decimal=decimal)
-        if target is not None and named is None:
-            data = with_answers(data, target)
-            named = data.columns[-1].name
-        layout = guess_layout(data, named, id, inputs, text, steps=None if cell is None else cell != "mlp")
-        headings = [layout.target, *layout.columns]
-        test_data = None if test is None else read_table(test, headings, encoding=encoding, decimal=decimal)
-        dataset = pose(data, layout, test_data, task, seed)
+        with phase(tr("Reading the table")):
+            data = read_table(table, [named, id], sheet=sheet, range=range, encoding=encoding, decimal=decimal)
+            if target is not None and named is None:
+                data = with_answers(data, target)
+                named = data.columns[-1].name
+            layout = guess_layout(data, named, id, inputs, text, steps=None if cell is None else cell != "mlp")
+            headings = [layout.target, *layout.columns]
+            test_data = None if test is None else read_table(test, headings, encoding=encoding, decimal=decimal)
+            dataset = pose(data, layout, test_data, task, seed)
         if layout.as_steps and cell is None:
             with suppress(BadInput):  # the table cannot be read as steps
                 steps = pose(data, layout.as_steps, test_data, task, seed)
                 dataset = better_reading(dataset, steps, seed=seed, stop=stop)
 
         shape = network_shape(dataset, formulas, cell, hidden, layers)
-        study = learn(dataset, seed=seed, progress=reporter(progress), stop=stop, **shape)
+        with phase(""):  # it reports its own progress
+            study = learn(dataset, seed=seed, progress=reporter(progress), stop=stop, **shape)
         if study.fit.reason == "stopped":
             study.notes.append(tr("Stopped early: this is the best network so far."))
         if study.fit.reason == "unlearned":

@@ -18,7 +18,7 @@ from xlrnn.network.table_io import DecimalMark, Destination, TableProgress, Tabl
 from xlrnn.network.tables.scoring import shown
 from xlrnn.network.tables.series import Series, read_series
 from xlrnn.options import known_language, one_of, whole_number
-from xlrnn.phases import job
+from xlrnn.phases import job, phase
 
 _USUAL_HORIZON = 10
 _LINES_SHOWN = 12  # of steps ahead, shared among the series
@@ -111,8 +111,9 @@ def forecast(
         seed = whole_number("seed", seed)
         destination = Destination.choose(output, table, "forecast", [".xlsx", ".csv"])
         headings = [name for given in (column, id) for name in ([given] if isinstance(given, str) else given or [])]
-        data = read_table(table, headings, sheet=sheet, range=range, encoding=encoding, decimal=decimal)
-        series = read_series(data, column, id)
+        with phase(tr("Reading the table")):
+            data = read_table(table, headings, sheet=sheet, range=range, encoding=encoding, decimal=decimal)
+            series = read_series(data, column, id)
         calendar = series[0].clock.seasons
         cycle = season if season and season > 1 else next(iter(calendar), _USUAL_HORIZON)
         horizon = horizon or min(max(one.ahead for one in series) or cycle, MAX_HORIZON)
@@ -120,18 +121,19 @@ def forecast(
             cause = tr("the forecast would run past the year 9999")
             raise BadInput(data.title, cause, tr("Check the dates, or look less far ahead"))
 
-        outlook = forecast_series(
-            [one.values for one in series],
-            horizon,
-            drivers=[_drivers(one, horizon) for one in series],
-            season=season,
-            calendar=calendar,
-            held_back=backtest,
-            names=[one.name for one in series],
-            progress=reporter(progress),
-            seed=seed,
-            stop=stop,
-        )
+        with phase(""):  # it reports its own progress
+            outlook = forecast_series(
+                [one.values for one in series],
+                horizon,
+                drivers=[_drivers(one, horizon) for one in series],
+                season=season,
+                calendar=calendar,
+                held_back=backtest,
+                names=[one.name for one in series],
+                progress=reporter(progress),
+                seed=seed,
+                stop=stop,
+            )
         notes = data.notes + _cautions(series, outlook.series, horizon)
         found = [_summarised(one, own, outlook.fit) for one, own in zip(series, outlook.series, strict=True)]
         if destination.wants_text:

@@ -254,14 +254,15 @@ def _outweighs(prose: Column, others: list[Column]) -> bool:
 
 
 def _is_aside(column: Column) -> bool:
-    """Names, dates, remarks and row numbers: in a table sorted by its answers, they would give the answer away."""
-    if len(set(column.keys)) == 1 or _is_id(column) or _is_text(column) or tells_time(column):
+    """Constants; and ids, dates and remarks, which in a table sorted by its answers would give the answer away."""
+    if column.kind == "empty" or _is_id(column) or _is_text(column) or tells_time(column):
         return True
     if names_code(column):
         return not _repeats(column)
     if column.kind == "labels":
-        return bool(_REMARKS.fullmatch(label_key(column.name)))
-    return len(column.cells) >= 10 and bool(np.mean(np.diff(column.numbers) == 1) > 0.8)  # some may be deleted
+        return bool(_REMARKS.fullmatch(label_key(column.name))) or len(set(column.keys)) == 1
+    gaps = np.diff(column.numbers)
+    return not gaps.any() or bool(len(column.cells) >= 10 and np.mean(gaps == 1) > 0.8)  # some rows may be deleted
 
 
 def tells_time(column: Column) -> bool:
