@@ -15,8 +15,8 @@ _SIZES: tuple[dict[str, float], ...] = (
     {"km": 100_000, "m": 100, "cm": 1, "mm": 0.1},
     {"kg": 1000, "g": 1},
     {"st": 14, "lb lbs": 1, "oz": 1 / 16},
-    {"歳 年 y yr yrs year years": 12, "か月 ヶ月 カ月 ケ月 ヵ月 mo month months": 1},
-    {"時間 時 h hr hrs hour hours": 60, "分 m min mins minutes": 1},
+    {"歳 年 y yr yrs year years": 12, "か月 ヶ月 カ月 ケ月 ヵ月 mo month months": 1},  # not a message
+    {"時間 時 h hr hrs hour hours": 60, "分 m min mins minutes": 1},  # not a message
     {"時間 h": 3600, "分 m min ' ’ ′": 60, "秒 s sec seconds \" ” '' ′′ ": 1},
     {"兆": 1e12, "b bn": 1e9, "億": 1e8, "千万": 1e7, "百万 m": 1e6, "万": 1e4, "千 k": 1e3, "": 1},
 )
