@@ -12,7 +12,7 @@ from xlrnn.formula import strips
 from xlrnn.formula.address import column_letters
 from xlrnn.formula.evaluator import Evaluator
 from xlrnn.formula.functions.criteria import CriterionTest
-from xlrnn.formula.recalculation import recalculate
+from xlrnn.formula.recalculation import calculate_all, recalculate
 from xlrnn.formula.snapshot import CellError
 
 ROWS = 90
@@ -86,6 +86,26 @@ def test_the_cells_of_a_filled_down_lookup_or_total_stay_together(formula, monke
     compiled = ThroughTheKernel(snapshot_of({"S": cells}), "S!G1", "S!H1")
     assert compiled.gradient() == pytest.approx([compiled.value() / 2])
     assert len(alone) < 10
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("asked", ["the total", "every cell"])
+def test_what_rests_on_a_long_chain_is_still_computed_together(step, asked, monkeypatch):
+    cells = {"A1": 0, "A1002": 0, "E1": "=SUM(D:D)"}
+    for row in range(2, 1002):
+        cells |= {f"A{row}": f"=A{row - step}+1", f"B{row}": f"=A{row}*2", f"C{row}": f"=B{row}-1"}
+        cells[f"D{row}"] = f"=C{row}+0"
+    snapshot, alone, try_alone = snapshot_of({"S": cells}), [], Evaluator._try_alone
+    monkeypatch.setattr(Evaluator, "_try_alone", lambda self, slot: alone.append(slot) or try_alone(self, slot))
+    value_of = Evaluator(snapshot).value if asked == "the total" else calculate_all(snapshot).get
+    assert value_of(cell("S!E1")) == 1000**2
+    assert len(alone) < 1200
+
+
+def test_a_circle_through_a_long_chain_is_refused():
+    cells = {"A1": "=A600+B2", "B1": 1} | {f"A{row}": f"=A{row - 1}+1" for row in range(2, 601)}
+    cells |= {f"B{row}": f"=B{row - 1}+1" for row in range(2, 601)} | {"C1": "=SUM(A:B)"}
+    assert Evaluator(snapshot_of({"S": cells})).value(cell("S!C1")).circular
 
 
 @pytest.mark.parametrize("criterion", ['"<>"&A#', '"<"&A#', 'A#&"*"'])

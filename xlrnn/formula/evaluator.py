@@ -28,7 +28,8 @@ from xlrnn.messages import tr
 from xlrnn.phases import tick
 
 _FEWEST_TOGETHER = 6  # below this, NumPy's overhead outweighs what it saves
-_MOST_NARROW_ROUNDS = 200  # after so many rounds that finish hardly a cell, the workbook is taken for a chain
+# Of rounds that finish hardly a cell: after so many a filled-down chain is looked for, or all is taken for one.
+_ROUNDS_BEFORE_A_CHAIN, _MOST_NARROW_ROUNDS = 10, 200
 _MOST_RESIZINGS = 50  # each settles the size of the next spill in a chain of them
 _ATTEMPTS_BEFORE_LOOKING_AHEAD = 3
 _MOST_LOOKS_AHEAD = 1000  # in one round
@@ -137,6 +138,10 @@ class Evaluator:
                     ready = np.sort(waiting[kinds[self._blockers[waiting]] != PENDING])
                     if len(ready) < _FEWEST_TOGETHER + len(waiting) // 4000:
                         narrow_rounds += 1
+                        if narrow_rounds % _ROUNDS_BEFORE_A_CHAIN == 0 and len(chain := self._chain(waiting)):
+                            self._depth_first(chain)
+                            waiting, narrow_rounds = waiting[kinds[waiting] == PENDING], 0
+                            continue
                     if not len(ready) or narrow_rounds > _MOST_NARROW_ROUNDS:
                         return self._depth_first(waiting)
                     needs: list[Any] = []
@@ -233,6 +238,24 @@ class Evaluator:
             formulas, repeats = runs(self.cells.formulas[group])
             self._shape_of[group] = np.repeat(self.shapes.numbers(sheet, formulas), repeats)
             tick(len(formulas))
+
+    def _chain(self, waiting: np.ndarray) -> np.ndarray:
+        """A long line of cells that each wait for the next, as in =A1+1 filled down, or else none.
+
+        What only rests on such a chain is left out, so that it can still be computed together.
+        """
+        starts = waiting[[0, len(waiting) // 2, -1]].tolist()
+        path = max((self._obstacles(start, len(waiting)) for start in starts), key=len)
+        _, shapes, counts = np.unique(self._shape_of[path], return_inverse=True, return_counts=True)
+        return path[counts[shapes] > _MOST_NARROW_ROUNDS]
+
+    def _obstacles(self, slot: int, most: int) -> np.ndarray:
+        """The cell, what it waits for, and so on. A circle would have no end."""
+        path: list[int] = []
+        while self.cells.kinds.item(slot) == PENDING and len(path) < most:
+            path.append(slot)
+            slot = self.cells.anchors.item(self._blockers.item(slot))
+        return np.array(path, np.int64)
 
     def _depth_first(self, slots: np.ndarray) -> None:
         """For long chains, where each round would finish only a cell or two. Also finds circular references."""
