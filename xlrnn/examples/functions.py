@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from xlrnn.book.builder import BookBuilder, SheetBuilder
-from xlrnn.book.styles import BLUE, GREY, ORANGE, PALE_GREY
+from xlrnn.book.styles import BLUE, GREY, ORANGE
 from xlrnn.examples.layout import add_curve_chart, add_curve_sheet, add_heading
 from xlrnn.examples.manager.story import ANSWERS, CASES, HITTERS, LEAD_OFFS, PITCHERS
 from xlrnn.formula.address import Area, Cell
@@ -14,6 +14,7 @@ from xlrnn.messages import tr
 from xlrnn.network.block import HEAD, from_cells, places
 from xlrnn.network.forecasting.worksheet import rnn_forecast
 from xlrnn.network.worksheet.training import rnn_init
+from xlrnn.sheet import charts
 from xlrnn.sheet.setup.roles import Setup
 from xlrnn.sheet.setup.stored import setup_names
 
@@ -139,13 +140,9 @@ def _add_forecast(sheet: SheetBuilder) -> None:
     values = [value for row in rnn_forecast(sales, _HORIZON, 12, True) for value in row]
     title, text = tr("Forecast, lower and upper bound"), f"RNN_FORECAST({history.a1},{_HORIZON},12,TRUE)"
     _spill(sheet, sheet.area(6, 5, _HORIZON, 3), title, text, "cell integer", values=values)
-    chart = sheet.book.workbook.add_chart({"type": "scatter", "subtype": "straight"})
-    ahead = [(future, sheet.area(6, 5 + offset, _HORIZON), GREY if offset else ORANGE) for offset in range(3)]
-    for months, line, color in [(past, history, BLUE), *ahead]:
-        look = {"color": color, "width": 0.75 if color == GREY else 2}
-        chart.add_series({"categories": "=" + months.absolute, "values": "=" + line.absolute, "line": look})
-    chart.set_x_axis({"name": month, "min": 0, "max": _MONTHS + _HORIZON, "major_unit": 12})
-    chart.set_y_axis({"major_gridlines": {"visible": True, "line": {"color": PALE_GREY}}})
-    chart.set_legend({"none": True})
-    chart.set_size({"width": 560, "height": 320})
-    sheet.worksheet.insert_chart("D20", chart, {"description": title})
+    chart = charts.add_chart(sheet, Cell(sheet.name, 20, 4), (560, 320), title)
+    chart.add_series(charts.series(past, 1, color=BLUE))
+    for offset, colour, width in (1, ORANGE, 2), (2, GREY, 0.75), (3, GREY, 0.75):
+        chart.add_series(charts.series(future, offset, color=colour, width=width))
+    chart.set_x_axis(charts.axis(month, min=0, max=_MONTHS + _HORIZON, major_unit=12))
+    chart.set_y_axis(charts.axis() | charts.GRID)

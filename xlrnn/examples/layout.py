@@ -5,9 +5,10 @@ from pathlib import Path
 
 from xlrnn.book.builder import BookBuilder, SheetBuilder
 from xlrnn.book.buttons.sheet import add_buttons
-from xlrnn.book.styles import BLUE, GREY, ORANGE, PALE_GREY, RULE, font_name
+from xlrnn.book.styles import BLUE, ORANGE
 from xlrnn.formula.address import Area, Cell
 from xlrnn.messages import language, tr
+from xlrnn.sheet import charts
 
 CURVE_POINTS = 200
 
@@ -63,35 +64,14 @@ def add_curves(book: BookBuilder, titles: Sequence[str], with_test: bool = False
 def add_curve_chart(
     sheet: SheetBuilder, corner: Cell, pixels: tuple[int, int], curve: Area, *, with_loss: bool = True
 ) -> None:
-    font = {"name": font_name(), "size": 9, "color": GREY, "bold": False}
-    chart = sheet.book.workbook.add_chart({"type": "scatter", "subtype": "straight"})
-
-    def column(offset: int) -> str:
-        return "=" + curve._replace(left=curve.left + offset, right=curve.left + offset).absolute
-
-    def axis(name: str, color: str) -> dict[str, object]:
-        look = font | {"color": color}
-        return {"name": name, "name_font": look, "num_font": look, "line": {"color": RULE}, "min": 0}
-
-    tested = curve.shape[1] > 3
-    series = [(tr("Accuracy"), 2, BLUE, False), (tr("Loss"), 1, ORANGE, True)]
-    for name, offset, color, on_right in series[: 2 if with_loss else 1]:
-        line, cells = {"color": color, "width": 2}, {"categories": column(0), "y2_axis": on_right}
-        chart.add_series({"name": name, "values": column(offset), "line": line} | cells)
+    chart, tested = charts.add_chart(sheet, corner, pixels, tr("Learning curve")), curve.shape[1] > 3
+    lines = [(tr("Accuracy"), 2, BLUE, False), (tr("Loss"), 1, ORANGE, True)]
+    for name, offset, colour, on_right in lines[: 2 if with_loss else 1]:
+        chart.add_series(charts.series(curve, offset, color=colour) | {"name": name, "y2_axis": on_right})
         if tested:
-            dashed = line | {"width": 1.25, "dash_type": "square_dot"}
-            chart.add_series({"values": column(offset + 2), "line": dashed} | cells)
-    grid = {"visible": True, "line": {"color": PALE_GREY}}
-    chart.set_x_axis(
-        axis(tr("Iteration (dotted: the test)") if tested else tr("Iteration"), GREY) | {"num_format": "General"}
-    )
-    chart.set_y_axis(
-        axis(series[0][0], BLUE) | {"max": 1, "major_unit": 0.25, "num_format": "0%", "major_gridlines": grid}
-    )
+            dotted = charts.series(curve, offset + 2, color=colour, width=1.25, dash_type="square_dot")
+            chart.add_series(dotted | {"y2_axis": on_right})
+    chart.set_x_axis(charts.axis(tr("Iteration (dotted: the test)") if tested else tr("Iteration"), min=0))
+    chart.set_y_axis(charts.axis(tr("Accuracy"), BLUE, min=0, max=1, major_unit=0.25, num_format="0%") | charts.GRID)
     if with_loss:
-        chart.set_y2_axis(axis(series[1][0], ORANGE) | {"num_format": "General"})
-    chart.set_title({"none": True})
-    chart.set_legend({"none": True})
-    chart.set_chartarea({"border": {"color": RULE}})
-    chart.set_size({"width": pixels[0], "height": pixels[1]})
-    sheet.worksheet.insert_chart(corner.a1, chart, {"description": tr("Learning curve")})
+        chart.set_y2_axis(charts.axis(tr("Loss"), ORANGE, min=0))

@@ -60,14 +60,9 @@ class Settings:
     hold_out: bool = False  # unseen cases are the aim
 
     @property
-    def plain(self) -> bool:
-        """Whether the user chose the optimiser."""
-        return self.optimizer != "auto"
-
-    @property
     def automatic(self) -> bool:
         """Whether the user left both the optimiser and its rate to the search."""
-        return not (self.plain or self.learning_rate)
+        return self.optimizer == "auto" and not self.learning_rate
 
     @property
     def by_rounds(self) -> bool:

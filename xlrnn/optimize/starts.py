@@ -46,7 +46,7 @@ class Starts:
         """The first call puts the sheet's own weights first."""
         weights = self.objective.random_weights(self.random, count)
         # Weights that are all alike stay alike under descent, so a lone restart avoids them if it may.
-        if self._own is not None and (np.ptp(self._own) or count > 1 or self._tracker.settings.plain):
+        if self._own is not None and (np.ptp(self._own) or count > 1 or self._tracker.settings.optimizer != "auto"):
             weights[0] = self.objective.from_own(self._own)
         self._own = None
         return self._without_errors(weights)

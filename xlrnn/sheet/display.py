@@ -1,6 +1,5 @@
 """A run in words, and in the workbook's own status cell and learning curve, where its setup names cells for them."""
 
-import math
 import re
 from collections.abc import Sequence
 
@@ -12,7 +11,7 @@ from xlrnn.formula.blocks import array_areas
 from xlrnn.formula.snapshot import Snapshot, Value
 from xlrnn.messages import speaking, tr, tr_count, tr_later
 from xlrnn.optimize.settings import Reason
-from xlrnn.sheet.result import Counted, ScorePoint, Scores, scores_in_words
+from xlrnn.sheet.result import Counted, ScorePoint, Scores, finite, scores_in_words
 from xlrnn.sheet.setup.rate import Rate
 from xlrnn.sheet.setup.roles import Setup
 
@@ -134,7 +133,3 @@ def shown_points(snapshot: Snapshot, curve: Area | None) -> list[ScorePoint]:
 
 def thinned(points: list[ScorePoint], most: int) -> list[ScorePoint]:
     return [points[round(pick)] for pick in np.linspace(0, len(points) - 1, min(most, len(points)))]
-
-
-def finite(value: float | None) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, TypeGuard
+from typing import Literal, NamedTuple
 
 from xlrnn.formula.address import Cell
 from xlrnn.messages import tr
@@ -116,20 +116,21 @@ def scores_in_words(
     def shown(score: float) -> str:
         return percentage(score) if goal == 1 else f"{score:.6g}"
 
+    loss, accuracy, test_loss, test_accuracy = map(finite, (loss, accuracy, test_loss, test_accuracy))
     words = []
-    if _is_number(accuracy):
+    if accuracy is not None:
         if goal in (1, None):
             words.append(tr("accuracy {shown}", shown=shown(accuracy)))
         else:
             words.append(tr("accuracy {shown} (goal {goal:g})", shown=shown(accuracy), goal=goal))
-    if _is_number(loss):
+    if loss is not None:
         words.append(tr("loss {loss:.6g}", loss=loss))
-    if _is_number(test_accuracy):
+    if test_accuracy is not None:
         words.append(tr("test accuracy {shown}", shown=shown(test_accuracy)))
-    if _is_number(test_loss):
+    if test_loss is not None:
         words.append(tr("test loss {loss:.6g}", loss=test_loss))
     return tr(", ").join(words)
 
 
-def _is_number(score: float | None) -> TypeGuard[float]:
-    return score is not None and not math.isnan(score)
+def finite(score: float | None) -> float | None:
+    return float(score) if score is not None and math.isfinite(score) else None

@@ -43,28 +43,21 @@ def found_cases(model: Compiled, roots: list[Cell], setup: Setup) -> CaseRows | 
 def _require_apart(setup: Setup) -> None:
     tables = [table for table in (setup.cases, setup.test_cases) if isinstance(table, Area)]
     scores = [cell.area for cell in setup.score_cells if cell]
+    next_step = tr("Choose only the cells of one case's inputs and answer")
     for into, other in product(setup.into, [*setup.weights, *(paste for _, paste in setup.pastes), *tables, *scores]):
         if into.overlap(other):
             cause = tr("the cases would go into {area}, which has another role", area=into.overlap(other))
-            raise BadInput(into, cause, tr("Choose only the cells of one case's inputs and answer"))
+            raise BadInput(into, cause, next_step)
     cells = [cell for area in setup.into for cell in area.cells()]
     if len(set(cells)) < len(cells):
-        raise BadInput(
-            option_name("into"),
-            tr("a cell is named twice"),
-            tr("Choose only the cells of one case's inputs and answer"),
-        )
-    training, testing = setup.cases, setup.test_cases
+        raise BadInput(option_name("into"), tr("a cell is named twice"), next_step)
+    training, testing, where = setup.cases, setup.test_cases, option_name("test_cases")
     ranges_meet = (
         isinstance(training, range)
         and isinstance(testing, range)
         and (training[0] in testing or testing[0] in training)
     )
     if ranges_meet or (len(tables) == 2 and tables[0].overlap(tables[1])):
-        raise BadInput(
-            option_name("test_cases"), tr("some test cases are training cases too"), tr("Keep the two apart")
-        )
+        raise BadInput(where, tr("some test cases are training cases too"), tr("Keep the two apart"))
     if testing is not None and (setup.test_loss or setup.test_accuracy):
-        raise BadInput(
-            option_name("test_cases"), tr("there are test cells as well"), tr("Name either test cases or test cells")
-        )
+        raise BadInput(where, tr("there are test cells as well"), tr("Name either test cases or test cells"))

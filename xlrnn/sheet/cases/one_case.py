@@ -15,12 +15,14 @@ from xlrnn.formula.evaluator import Evaluator
 from xlrnn.formula.operators import compare
 from xlrnn.formula.snapshot import Snapshot, Value
 from xlrnn.formula.values import MAX_CASES, Choice, Unknown
-from xlrnn.messages import tr
+from xlrnn.messages import tr, tr_later
 from xlrnn.sheet.cases.table import CaseRows, CaseSheet
 from xlrnn.sheet.problem.compiled import NotCompilable, require_known
 
 _SAMPLE = 3  # cases in which to see what the network reads
 _A_NUMBER = object()
+_VARIES = tr_later("different cases use this cell in different ways")
+_USE_INPUT_CELLS = tr_later("Give each of the case's inputs a cell of its own, and let the network read those cells")
 
 
 class SingleCase:
@@ -58,7 +60,7 @@ def one_case(
         try:
             model = SingleCase(snapshot, weights, data, listed)
             bypassed = set(cases.cells) - set(data.cells)
-            model.contents |= {cell: Unknown(cell, _varies()) for cell in bypassed}
+            model.contents |= {cell: Unknown(cell, tr(_VARIES)) for cell in bypassed}
             evaluator = model.evaluator({**model.weights})
             evaluator.workspace.random_inputs = [] if draws_anew else None
             model.graph.most_operands = most_operands
@@ -68,7 +70,7 @@ def one_case(
             return model, evaluator
         except BadInput as obstacle:
             last = obstacle
-    raise NotCompilable(last.where, last.cause, _put_inputs_in_cells())
+    raise NotCompilable(last.where, last.cause, tr(_USE_INPUT_CELLS))
 
 
 def _ways(
@@ -98,7 +100,7 @@ def _as_read(snapshot: Snapshot, weights: list[Cell], cases: CaseRows, roots: li
         for place, value in zip(places.tolist(), sheet.evaluator.contents(slots[places]), strict=True):
             with cases.blamed(case):
                 if type(require_known(value)) in (Node, Choice):
-                    raise NotCompilable(cells[place], _varies(), _put_inputs_in_cells())
+                    raise NotCompilable(cells[place], tr(_VARIES), tr(_USE_INPUT_CELLS))
             others[case, place] = value
     return CaseRows(cells, numbers, cases.names, others)
 
@@ -124,13 +126,5 @@ def _coded(data: CaseRows, listed: Sequence[Cell]) -> tuple[np.ndarray, dict[int
         kinds[place] = [value for _, value in seen]
         if len(seen) > MAX_CASES:
             cause = tr("the network reads this cell, which takes more than {most:,} values", most=MAX_CASES)
-            raise NotCompilable(data.cells[place], cause, _put_inputs_in_cells())
+            raise NotCompilable(data.cells[place], cause, tr(_USE_INPUT_CELLS))
     return np.hstack([np.nan_to_num(data.numbers), codes]), kinds
-
-
-def _varies() -> str:
-    return tr("different cases use this cell in different ways")
-
-
-def _put_inputs_in_cells() -> str:
-    return tr("Give each of the case's inputs a cell of its own, and let the network read those cells")

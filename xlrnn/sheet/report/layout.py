@@ -6,13 +6,14 @@ from itertools import count, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from xlrnn.book.builder import BookBuilder, SheetBuilder
-from xlrnn.book.styles import BLUE, GREY, NAVY, ORANGE, PALE_GREY, RULE, font_name
+from xlrnn.book.styles import BLUE, NAVY, ORANGE
 from xlrnn.formula.address import Area, Cell, quote_sheet
 from xlrnn.formula.snapshot import Snapshot, Value
 from xlrnn.messages import tr, tr_in
-from xlrnn.sheet.display import finite, thinned
+from xlrnn.sheet import charts
+from xlrnn.sheet.display import thinned
 from xlrnn.sheet.report.runs import MARK, RunRow, run_headings
-from xlrnn.sheet.result import ScorePoint, Scores
+from xlrnn.sheet.result import ScorePoint, Scores, finite
 from xlrnn.sheet.setup.roles import Setup
 
 if TYPE_CHECKING:
@@ -101,27 +102,16 @@ def _add_curves(sheet: SheetBuilder, top: int, curve: list[ScorePoint], formats:
 
 
 def _add_chart(sheet: SheetBuilder, corner: Cell, table: Area, offsets: list[int], number_format: str) -> None:
-    def column(offset: int) -> str:
-        return "=" + table._replace(left=table.left + offset, right=table.left + offset).absolute
-
-    chart = sheet.book.workbook.add_chart({"type": "scatter", "subtype": "straight"})
-    # XlsxWriter only ever says "smooth". Where nothing is said, Calc draws splines, which swing past 100%.
-    chart._write_c_smooth = lambda _: chart._xml_empty_tag("c:smooth", [("val", "0")])
+    pixels = _COLUMNS // 2 * _COLUMN_PIXELS - 4, _CHART_ROWS * _ROW_PIXELS
+    chart = charts.add_chart(sheet, corner, pixels, tr("Learning curve"))
     for offset in offsets:
-        line = {"color": ORANGE if offset > 2 else BLUE, "width": 2}
-        name = _score_names()[offset - 1]
-        chart.add_series({"name": name, "categories": column(0), "values": column(offset), "line": line})
-    font = {"name": font_name(), "size": 9, "color": GREY, "bold": False}
-    axis = {"name_font": font, "num_font": font, "line": {"color": RULE}, "label_position": "low"}
-    axis |= {"major_tick_mark": "outside", "minor_tick_mark": "none"}
-    scale = {"min": 0, "max": 1, "num_format": "0%"} if "%" in number_format else {"num_format": "General"}
-    chart.set_x_axis(axis | {"name": tr("Iteration"), "min": 0, "num_format": "General"})
-    chart.set_y_axis(axis | scale | {"major_gridlines": {"visible": True, "line": {"color": PALE_GREY}}})
-    chart.set_title({"none": True})
-    chart.set_legend({"position": "top", "font": font | {"color": NAVY}})
-    chart.set_chartarea({"border": {"color": RULE}})
-    chart.set_size({"width": _COLUMNS // 2 * _COLUMN_PIXELS - 4, "height": _CHART_ROWS * _ROW_PIXELS})
-    sheet.worksheet.insert_chart(corner.a1, chart, {"description": tr("Learning curve")})
+        line = charts.series(table, offset, color=ORANGE if offset > 2 else BLUE)
+        chart.add_series(line | {"name": _score_names()[offset - 1]})
+    ticks = {"label_position": "low", "major_tick_mark": "outside", "minor_tick_mark": "none"}
+    scale = {"min": 0, "max": 1, "num_format": "0%"} if "%" in number_format else {}
+    chart.set_x_axis(charts.axis(tr("Iteration"), min=0) | ticks)
+    chart.set_y_axis(charts.axis() | ticks | scale | charts.GRID)
+    chart.set_legend({"position": "top", "font": charts.font(NAVY)})
 
 
 def _add_runs(sheet: SheetBuilder, top: int, runs: list[RunRow], formats: list[str]) -> int:
