@@ -15,7 +15,7 @@ from xlrnn.network.export.charts import learning_chart
 from xlrnn.network.export.results import Results, write_heading
 from xlrnn.network.fused.cells import CELLS
 from xlrnn.network.model import Model
-from xlrnn.sheet.display import finite
+from xlrnn.sheet.result import finite
 
 _TOP = 4
 
