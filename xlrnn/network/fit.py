@@ -13,6 +13,7 @@ from xlrnn.network.export.fit_book import default_formulas, network_shape, write
 from xlrnn.network.export.fit_summary import verdict
 from xlrnn.network.export.network_sheet import describe
 from xlrnn.network.export.results import FORMULAS, Formulas
+from xlrnn.network.export.stored_model import write_predictor
 from xlrnn.network.table_io import DecimalMark, Destination, TableProgress, TableSource, read_table, reporter
 from xlrnn.network.tables.answers import TASKS, Task
 from xlrnn.network.tables.dataset import pose
@@ -153,12 +154,13 @@ def _write_book(destination: Destination, target: str, study: Study, formulas: s
             destination.deliver(results)
             return formulas
     except MemoryError:
-        if formulas == "values":
-            raise
         results = None  # frees its memory
-    note = tr("The computer ran out of memory, so the workbook holds the network and its answers as values.")
+    results = destination.results(target)
+    write_predictor(results, study.predictions.predictor)
+    destination.deliver(results)
+    note = tr("The computer ran out of memory, so the workbook holds only the network. Use predict to apply it.")
     study.notes.append(note)
-    return _write_book(destination, target, study, "values")
+    return "values"
 
 
 def _result(study: Study, formulas: str, destination: Destination) -> FitResult:

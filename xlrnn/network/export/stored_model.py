@@ -1,4 +1,4 @@
-"""Read a fitted model back from its result workbook."""
+"""A fitted model in a workbook: all that `predict` needs."""
 
 from xlrnn.errors import BadInput
 from xlrnn.formula.address import Cell
@@ -6,10 +6,16 @@ from xlrnn.formula.references import resolve_areas
 from xlrnn.formula.snapshot import Snapshot, Value
 from xlrnn.messages import tr
 from xlrnn.network import block
-from xlrnn.network.export.coding_sheet import read_coding
-from xlrnn.network.export.results import PREFIX, name_number
+from xlrnn.network.export.coding_sheet import read_coding, write_coding
+from xlrnn.network.export.network_sheet import write_network
+from xlrnn.network.export.results import PREFIX, Results, name_number
 from xlrnn.network.tables.finding import refuse_if_huge
 from xlrnn.network.tables.predictor import Predictor
+
+
+def write_predictor(results: Results, predictor: Predictor) -> None:
+    write_network(results, results.add_sheet(tr("Network")), predictor.model)
+    write_coding(results, results.add_sheet(tr("Coding")), predictor.coding)
 
 
 def read_predictor(snapshot: Snapshot) -> Predictor:
