@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import count, takewhile
-from pathlib import Path
 from typing import NamedTuple
+from zipfile import is_zipfile
 
 from xlrnn.book.files.package import too_large
 from xlrnn.book.files.reader import MAX_CELLS, WorkbookFile
@@ -35,18 +35,13 @@ def read_contents(host: Host) -> Contents:
     """From a saved copy where possible: that is faster, and only a file says exactly which formulas are arrays."""
     with host.scratch_folder() as folder:
         copy = host.save_copy(folder)
-        file = WorkbookFile(copy, host.title) if copy and not _is_encrypted(copy) else None
+        file = WorkbookFile(copy, host.title) if copy and is_zipfile(copy) else None  # an encrypted one is no zip
     if file is None:
         return read_ranges(host)
     host.read_options(file.snapshot)  # Calc leaves one out of the copy
     host.restore_precision(file.snapshot)
     file.snapshot.calculated = True
     return Contents(file.snapshot, file.history, file.merged_areas)
-
-
-def _is_encrypted(copy: Path) -> bool:
-    with copy.open("rb") as stream:
-        return stream.read(2) != b"PK"
 
 
 def read_ranges(host: Host) -> Contents:

@@ -10,12 +10,10 @@ import xlwings
 
 _windows: Any = getattr(xlwings, "_xlwindows", None)  # its engine for Excel on Windows
 
-
-def disarm_exit_hook() -> None:
-    """When Python exits, xlwings kills every Excel that shows no workbook; on a Mac it runs a macro in each."""
-    for engine in _windows, getattr(xlwings, "_xlmac", None):
-        if cleanup := getattr(engine, "cleanup", None):
-            atexit.unregister(cleanup)
+# When Python exits, xlwings would kill every Excel that shows no workbook; on a Mac it runs a macro in each.
+for _engine in _windows, getattr(xlwings, "_xlmac", None):
+    if _cleanup := getattr(_engine, "cleanup", None):
+        atexit.unregister(_cleanup)
 
 
 @contextmanager
@@ -55,6 +53,3 @@ def sheet_from_com(book: xlwings.Book, worksheet: Any) -> xlwings.Sheet:
 def bare(wrapper: Any) -> Any:
     """The engine's own object behind a Book, Sheet or Range. It has the same members, and makes fewer calls."""
     return getattr(wrapper, "impl", wrapper)
-
-
-disarm_exit_hook()

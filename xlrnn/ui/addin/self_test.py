@@ -40,6 +40,7 @@ def self_test(say: Callable[[str], object]) -> bool:
     with tempfile.TemporaryDirectory(dir=inside, ignore_cleanup_errors=True) as folder:
         trials = _SpreadsheetTrials(Path(folder))
         steps: list[Link] = [
+            (tr("Open"), trials.open),
             (tr("Train"), trials.train),
             (tr("Undo"), trials.undo),
             (tr("Buttons on a sheet"), trials.sheet_button),
@@ -49,7 +50,7 @@ def self_test(say: Callable[[str], object]) -> bool:
         if sys.platform != "darwin":
             steps.append((tr("Worksheet functions"), trials.functions))
         try:
-            return report([(tr("Open"), trials.open), *steps], say)
+            return report(steps, say)
         finally:
             if trials.first:
                 _close(trials.first)

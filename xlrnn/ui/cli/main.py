@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 from xlrnn import __version__
 from xlrnn.errors import XlrnnError
-from xlrnn.messages import speaking, tr
+from xlrnn.messages import LANGUAGES, speaking, tr
 from xlrnn.ui.cli import addin, demo, looking, tables, train
-from xlrnn.ui.cli.parser import CommandParser, add_language, argparse_translated, language_asked_for
+from xlrnn.ui.cli.parser import CommandParser, argparse_translated, language_asked_for
 from xlrnn.ui.process import collect_garbage_seldom, import_xlwings_alone
 
 # They import their jobs late, so that --help is quick.
@@ -28,8 +28,10 @@ def build_parser() -> CommandParser:
     commands = parser.add_subparsers(title=tr("commands"), metavar="COMMAND", required=True)
     for module in _COMMAND_MODULES:
         module.add_commands(commands)
+    about_lang = tr("the language of messages and of new sheets (default: the system's)")
     for each in (parser, *commands.choices.values()):
-        add_language(each)
+        if each is not commands.choices["examples"]:  # which has a --lang of its own
+            each.add_argument("--lang", choices=LANGUAGES, help=about_lang)
     return parser
 
 

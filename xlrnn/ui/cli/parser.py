@@ -2,7 +2,7 @@
 
 import argparse
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, NoReturn, TypeAlias
 
 from xlrnn.errors import BadInput
@@ -46,12 +46,6 @@ def add_command(commands: Commands, name: str, purpose: str, run: Runner) -> arg
     parser = commands.add_parser(name, help=purpose, description=sentence)
     parser.set_defaults(command=name, run=run)
     return parser
-
-
-def add_language(parser: argparse.ArgumentParser) -> None:
-    purpose = tr("the language of messages and of new sheets (default: the system's)")
-    with suppress(argparse.ArgumentError):  # the command has a --lang of its own
-        parser.add_argument("--lang", choices=LANGUAGES, help=purpose)
 
 
 def language_asked_for(arguments: Sequence[str]) -> Language | None:

@@ -1,6 +1,5 @@
 """A setup as the panel edits it: the cells of each role, which may still be incomplete or wrong."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple
@@ -125,7 +124,8 @@ class Draft:
             raise BadInput(
                 tr("Weights"), tr("no cells are chosen"), tr("Select them in the sheet, then press Use selection")
             )
-        cells: dict[str, Any] = {name: _first_cell(self.areas.get(name, [])) for name in _CELL_ROLES}
+        cells: dict[str, Any] = dict.fromkeys(_CELL_ROLES)
+        cells |= {name: self.areas[name][0].first for name in _CELL_ROLES if self.areas.get(name)}
         if self.areas["weights"] and not (cells["loss"] or cells["accuracy"]):
             cause = tr("training needs a loss or an accuracy cell")
             raise BadInput(tr("Loss"), cause, tr("Select it in the sheet, then press Use selection"))
@@ -153,10 +153,6 @@ class Draft:
 def read_snapshot(host: Host) -> Snapshot:
     with open_document(host.book) as document:
         return document.read()
-
-
-def _first_cell(areas: Sequence[Area]) -> Cell | None:
-    return areas[0].first if areas else None
 
 
 def _shortened(text: str, most: int = 24) -> str:

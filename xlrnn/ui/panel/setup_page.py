@@ -136,7 +136,6 @@ class SetupPage(Page):
         draft = self.draft
         if draft is None:
             return
-
         if name in self._numbers:
             self._numbers[name].set("")
 

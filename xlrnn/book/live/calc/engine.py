@@ -75,9 +75,13 @@ class CalcApps(base_classes.Apps):
         return app
 
 
+engine = CalcEngine()
+
+
 class CalcApp(base_classes.App):
     # Calc has no such switches: calls through UNO raise no alerts.
     visible = screen_updating = display_alerts = enable_events = True
+    engine = engine
     api: Any = None  # the desktop
 
     def __init__(self, bridge: Bridge, pipe: str, process: subprocess.Popen[bytes] | None) -> None:
@@ -86,10 +90,6 @@ class CalcApp(base_classes.App):
         self._status: str | bool = False
         self._indicator: Any = None
         engine.apps.connected.insert(0, self)
-
-    @property
-    def engine(self) -> CalcEngine:
-        return engine
 
     @property
     def pid(self) -> int:
@@ -162,5 +162,4 @@ class CalcApp(base_classes.App):
                 self.process.wait(10)
 
 
-engine = CalcEngine()
 xlwings.engines.add(xlwings.Engine(impl=engine))
