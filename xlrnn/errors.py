@@ -6,8 +6,7 @@ from xlrnn.messages import tr
 class XlrnnError(Exception):
     def __init__(self, where: object, cause: str, next_step: str) -> None:
         super().__init__(where, cause, next_step)
-        where = str(where).strip("`")  # an option that stands alone needs no marks
-        self.where, self.cause, self.next_step = where, cause, next_step
+        self.where, self.cause, self.next_step = str(where), cause, next_step
         self._message = tr("{where}: {cause}. {next_step}.", where=where, cause=cause, next_step=next_step)
 
     def __str__(self) -> str:
