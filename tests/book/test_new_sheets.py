@@ -49,7 +49,7 @@ def report(tmp_path):
 
 def add(book, source, output=None):
     with open_document(book, output=output) as document:
-        return document.add_sheets(source), document.written
+        return document.add_sheets(source), None if document.live else document.written
 
 
 def assert_only_added_to(original, patched):
