@@ -43,7 +43,7 @@ def conflicting_cases(trace: Trace, root: int) -> list[list[Cell]]:
         # Formulas that are written differently may still ask for the same answer. Then they pull the same way.
         pulls = np.nan_to_num([sum(n * slopes[output] for n, output in enumerate(case, 1)) for case in ordered])
         if not pulls.any() or not np.allclose(pulls, pulls[0], rtol=1e-6, atol=1e-12 * abs(pulls).max()):
-            found.append([outputs[0] for outputs in ordered])
+            found.append([min(case) for case in cases])
     cell_of = trace.homes([output for outputs in found for output in outputs])
     return sorted(sorted(cell_of[output] for output in outputs) for outputs in found)
 
