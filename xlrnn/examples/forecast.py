@@ -17,11 +17,8 @@ _FIRST_YEAR, _YEARS = 2017, 10
 
 
 def _sales() -> list[float]:
-    random, months = np.random.default_rng(4), np.arange(12 * _YEARS)
-    luck = [0.0]
-    # Any unusual month upsets the ordering and costs sales in the next: no straight line says that.
-    for _ in months[1:]:
-        luck.append(0.05 - 1.3 * abs(luck[-1]) + random.normal(0, 0.012))
+    months = np.arange(12 * _YEARS)
+    luck = np.random.default_rng(4).normal(0, 0.03, len(months))
     return np.round(1200 * np.exp(0.008 * months + luck) * np.resize(_SEASON, len(months))).tolist()
 
 
