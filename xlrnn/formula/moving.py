@@ -1,8 +1,10 @@
 """A formula's text with its references changed, and everything else left as its author typed it."""
 
 import re
+from functools import lru_cache
 
 from xlrnn.formula.address import MAX_COLUMN, MAX_ROW, column_letters, column_number
+from xlrnn.formula.parser import FORMULAS_REMEMBERED
 from xlrnn.formula.snapshot import Formula
 from xlrnn.formula.tokens import corners, tokens
 
@@ -33,19 +35,39 @@ def which_numbers_move_down(text: str) -> list[bool]:
 
 def text_at(formula: Formula, row: int, column: int) -> str:
     """What the formula bar shows in one cell of a shared formula."""
-    down, across = row - formula.row, column - formula.column
-    if not down and not across:
-        return formula.text
+    return formula.text if (row, column) == (formula.row, formula.column) else template_of(formula).at(row, column)
 
-    def move(found: re.Match[str]) -> str:
-        if found[1]:
-            return found[0]
-        if found[2]:
-            return column_letters((column_number(found[2]) - 1 + across) % MAX_COLUMN + 1)
-        return str((int(found[3]) - 1 + down) % MAX_ROW + 1)
 
-    pieces = split_at_references(formula.text)
-    for index in range(1, len(pieces), 2):
-        sheet, mark, address = pieces[index].rpartition("!")
-        pieces[index] = sheet + mark + _COORDINATE.sub(move, address)
-    return "".join(pieces)
+class Template:
+    """Gives a formula's text as it would be if filled into another cell. References wrap round the sheet's edge."""
+
+    def __init__(self, formula: Formula) -> None:
+        self._across: list[int] = []
+        self._down: list[int] = []
+
+        def placeholder(found: re.Match[str]) -> str:
+            if found[1]:
+                return found[0]
+            if found[2]:
+                self._across.append(column_number(found[2]) - formula.column - 1)
+                return "%s"
+            self._down.append(int(found[3]) - formula.row - 1)
+            return "%%d"
+
+        # It is formatted twice: with a column's letters, which serve all the way down, and then with rows.
+        pieces = split_at_references(formula.text.replace("%", "%%%%"))
+        for index in range(1, len(pieces), 2):
+            sheet, mark, address = pieces[index].rpartition("!")
+            pieces[index] = sheet + mark + _COORDINATE.sub(placeholder, address)
+        self._pattern, self._latest = "".join(pieces), (0, "")
+
+    def at(self, row: int, column: int) -> str:
+        latest_column, in_column = self._latest
+        if column != latest_column:
+            letters = [column_letters((column + across) % MAX_COLUMN + 1) for across in self._across]
+            in_column = self._pattern % tuple(letters)
+            self._latest = column, in_column
+        return in_column % tuple([(row + down) % MAX_ROW + 1 for down in self._down])
+
+
+template_of = lru_cache(FORMULAS_REMEMBERED)(Template)

@@ -1,18 +1,19 @@
 """Recognises the cells that hold the same formula, filled down or across, so that it is parsed and lowered once."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from xlrnn.formula.moving import which_numbers_move_down
+from xlrnn.formula.moving import Template, template_of
 from xlrnn.formula.parser import FORMULAS_REMEMBERED, Unreadable, parse
 from xlrnn.formula.snapshot import Formula
 from xlrnn.formula.tokens import ADDRESS, BRACKETS, QUOTED, TEXT, WORD, corners
 from xlrnn.formula.tree import Tree
 
 _ADDRESSES = re.compile(rf"{TEXT}|{QUOTED}|{BRACKETS}|({ADDRESS})|{WORD}", re.DOTALL)
-_DIGITS = re.compile(r"[0-9]+")
+_WHAT_FILLING_CHANGES = re.compile(r"(?<![$A-Z])[A-Z]+|(?<![$0-9])[0-9]+")  # and more
+_MOST_ALIKE = 16  # shapes that differ only in that; trying more would be no quicker
 
 
 class Shape(NamedTuple):
@@ -23,10 +24,21 @@ class Shape(NamedTuple):
     one_entry: bool = False  # of an array formula that is computed cell by cell
 
 
+class _Repeated(NamedTuple):
+    template: Template
+    array: tuple[int, int] | None
+    spills: bool
+
+    def foretells(self, formula: Formula) -> bool:
+        text, row, column, array, spills = formula
+        return text == self.template.at(row, column) and array == self.array and spills == self.spills
+
+
 class Shapes:
     def __init__(self) -> None:
         self.all: list[Shape] = []
         self._numbers: dict[object, int] = {}
+        self._repeated: dict[tuple[str, str], dict[int, _Repeated]] = {}  # by what filling leaves of the text
 
     def number(self, sheet: str, formula: Formula) -> int:
         """Equal for formulas of one shape."""
@@ -41,20 +53,29 @@ class Shapes:
         return number
 
     def numbers(self, sheet: str, formulas: Iterable[Formula]) -> list[int]:
-        """Fastest down a column, where a formula's text can be foretold from the one above."""
-        numbers, number, repeats = [], -1, 0
-        above, template, model_column, model_kind = None, None, 0, None
+        """The same for many. It is far quicker to foretell a text from a known shape than to take it apart."""
+        numbers, number = [], -1
+        before, known = None, None
         for formula in formulas:
-            if formula is not above:
-                text, row, column, array, spills = above = formula
-                kind = array and (array, spills)
-                if template is None or column != model_column or kind != model_kind or text != template(row):
-                    previous, number = number, self.number(sheet, formula)
-                    repeats = repeats + 1 if number == previous else 0
-                    model_column, model_kind = column, kind
-                    template = _template(formula) if repeats else None
+            if formula is not before and not (known and known.foretells(formula)):
+                number, known = self._recognise(sheet, formula)
+            before = formula
             numbers.append(number)
         return numbers
+
+    def _recognise(self, sheet: str, formula: Formula) -> tuple[int, _Repeated | None]:
+        alike = self._repeated.setdefault((sheet, _WHAT_FILLING_CHANGES.sub("", formula.text)), {})
+        for number, known in alike.items():
+            if known.foretells(formula):
+                return number, known
+        count = len(self.all)
+        number = self.number(sheet, formula)
+        if number == count:  # many a formula stands only once
+            return number, None
+        known = _Repeated(template_of(formula), formula.array, formula.spills)
+        if len(alike) < _MOST_ALIKE:
+            alike[number] = known
+        return number, known
 
 
 @lru_cache(FORMULAS_REMEMBERED)
@@ -67,22 +88,3 @@ def _relative_form(formula: Formula) -> tuple[object, ...]:
             pieces += formula.text[done : match.start()], *ends
             done = match.end()
     return (*pieces, formula.text[done:])
-
-
-@lru_cache(FORMULAS_REMEMBERED)
-def _template(formula: Formula) -> Callable[[int], str]:
-    """A function that gives this formula's text for another row."""
-    offsets: list[int] = []
-    moves = iter(which_numbers_move_down(formula.text))
-
-    def placeholder(digits: re.Match[str]) -> str:
-        if not next(moves):
-            return digits[0]
-        offsets.append(int(digits[0]) - formula.row)
-        return "\0"
-
-    pieces = _DIGITS.sub(placeholder, formula.text.replace("\0", "?")).split("\0")
-    if not any(offsets):
-        return lambda row: str(row).join(pieces)
-    pattern = "%d".join(piece.replace("%", "%%") for piece in pieces)
-    return lambda row: pattern % tuple([row + offset for offset in offsets])

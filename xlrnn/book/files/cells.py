@@ -25,6 +25,7 @@ from xlrnn.formula.serial_dates import DAY_ZERO, to_excel_serial
 from xlrnn.formula.snapshot import CellError, Formula, Sheet, Value
 
 _ERRORS = {error.value.encode(): error for error in CellError}
+_ROWS_BEFORE_A_PATTERN = 16  # learning one takes about as long as reading so many
 
 
 class CellReader:
@@ -44,10 +45,10 @@ class CellReader:
     def read(self, name: str, xml: SheetXml) -> Sheet:
         sheet, hidden = Sheet(name), set[int]()
         marked = MarkedFormulas(sheet.formulas)
-        pattern, misses, row_above = None, 0, b""
+        pattern, misses, rows_read, row_above = None, 0, 0, b""
         for rows in xml.batches():
             self._limit(self._cells_before + max(len(sheet.values), len(sheet.formulas)))
-            if misses.bit_count() == 1:  # ever more rarely, while no pattern fits
+            if rows_read >= _ROWS_BEFORE_A_PATTERN and misses.bit_count() == 1:  # ever more rarely, while none fits
                 with suppress(Unrepeatable):
                     pattern = RowPattern(row_above, sheet, self._column_converter, marked)
             if pattern and pattern.read(rows):
@@ -57,6 +58,7 @@ class CellReader:
                 pattern.enter()
             self._read_cells(rows, sheet, marked)
             hidden.update(hidden_rows(rows))
+            rows_read += rows.count(b"<row ")
             pattern, misses, row_above = None, misses + 1, rows[rows.rfind(b"<row ") :]
         if pattern:
             pattern.enter()
