@@ -12,7 +12,7 @@ import xlrnn.formula.functions  # noqa: F401  (fills in the interpreter's table)
 from xlrnn.autodiff.graph import MAX_OPERANDS, Graph, GraphTooLarge
 from xlrnn.autodiff.quantity import Split
 from xlrnn.errors import BadInput
-from xlrnn.formula.address import MAX_COLUMN, MAX_ROW, Cell
+from xlrnn.formula.address import MAX_COLUMN, MAX_ROW, Cell, position
 from xlrnn.formula.attempts import computed_result, result_or_stand_in, store
 from xlrnn.formula.blocks import array_area
 from xlrnn.formula.cells import NUMBER, PENDING, Cells, Mark, distinct, key_offsets, runs
@@ -21,7 +21,7 @@ from xlrnn.formula.entrywise import entry_of
 from xlrnn.formula.mentions import reachable, visit_mentioned
 from xlrnn.formula.parser import Unreadable
 from xlrnn.formula.shapes import Shape, Shapes
-from xlrnn.formula.site import Site, Workspace
+from xlrnn.formula.site import Ref, Site, Workspace
 from xlrnn.formula.snapshot import CellError, Snapshot
 from xlrnn.formula.values import Drawn, Pending, Unknown, Unsupported
 from xlrnn.messages import tr
@@ -34,6 +34,7 @@ _MOST_RESIZINGS = 50  # each settles the size of the next spill in a chain of th
 _ATTEMPTS_BEFORE_LOOKING_AHEAD = 3
 _MOST_LOOKS_AHEAD = 1000  # in one round
 _WORK_ALONE = 50  # a cell by itself takes as long as so many together
+_LONG_FILL = 200  # cells, of a fill and of a range along it; up to here, listing the one for each of the other is quick
 _CASE = Mark.CHANGED | Mark.CASE
 
 
@@ -90,20 +91,36 @@ class Evaluator:
     def marks(self, cell: Cell) -> Mark:
         return Mark(self.cells.marks.item(self._computed_slot(cell)))
 
-    def precedents(self, cell: Cell) -> list[Cell]:
-        """The cells, empty ones apart, that this cell's formula really reads."""
-        return [self.cells.cell(slot) for slot in dict.fromkeys(self.reads(cell))]
+    def precedents(self, cell: Cell, whole: bool = False) -> list[Cell]:
+        """The cells, empty ones apart, that this cell's formula really reads.
 
-    def reads(self, cell: Cell) -> list[int]:
+        A column that is looked up or totalled in every row would make the lists quadratic. So amid a long fill, unless
+        `whole`, a long range along it gives only its outer lines. The two ends of the fill give all of it.
+        """
+        return [self.cells.cell(slot) for slot in dict.fromkeys(self.reads(cell, whole))]
+
+    def reads(self, cell: Cell, whole: bool = False) -> list[int]:
         """The slots of its precedents, each as often as the formula reads it."""
         anchor = self.cells.anchors.item(self._computed_slot(cell))
         if self._shape_of[anchor] < 0:
             return []
         site = self._site(anchor)
-        site.log = []
+        ways = [] if whole else [down for down in (True, False) if self._is_amid_a_long_fill(anchor, down)]
+        site.log, site.outline = (None, []) if ways else ([], None)
         with suppress(Unsupported, Pending), self._arithmetic():
             computed_result(self._shape(anchor), site)
-        return [slot for slot in site.log if slot != self.cells.empty]
+        return [slot for slot in site.log or _abridged(site, ways) if slot != self.cells.empty]
+
+    def _is_amid_a_long_fill(self, slot: int, down: bool) -> bool:
+        cells, step = self.cells, position(1, 0) if down else position(0, 1)
+
+        def is_alike(distance: int) -> bool:
+            other = cells.slot_of(cells.keys.item(slot) + distance * step)
+            if self.computed[other] and cells.anchors[other] == other and self._shape_of[other] < 0:
+                self._shape_of[other] = self.shapes.number(cells.cell(other).sheet, cells.formulas[other])
+            return self._shape_of.item(other) == self._shape_of.item(slot)
+
+        return (is_alike(-_LONG_FILL // 2) or is_alike(_LONG_FILL // 2)) and is_alike(-1) and is_alike(1)
 
     def slots(self, cells: Iterable[Cell]) -> np.ndarray:
         bases = self.cells.bases
@@ -379,6 +396,20 @@ class Evaluator:
             return site.needs
         self._note_finished(slot)
         return []
+
+
+def _abridged(site: Site, ways: list[bool]) -> Iterator[int]:
+    """A range that another crosses at its full length stays whole: it holds the weights for a case's own data."""
+    shapes = [read.used_shape() for read in site.outline or [] if isinstance(read, Ref)]
+    tallest, widest = np.max([(_LONG_FILL, _LONG_FILL), *shapes], axis=0).tolist()
+    for read in site.outline or []:
+        if isinstance(read, int):
+            yield read
+            continue
+        rows, columns = read.used_shape()
+        along = [down for down in ways if (rows > widest if down else columns > tallest)]
+        for line in read.outer_lines(along[0]) if along else [read]:
+            yield from site.cells.slots(line.keys()).tolist()
 
 
 def _given(case: Mapping[Cell, Any]) -> dict[Cell, Any]:

@@ -84,7 +84,8 @@ class Site:
         self.needs: list[Any] = []  # pending slots, singly or in arrays
         self.blocker: Any = -1  # for each cell, the last of the slots that it needs
         self.marks: Any = 0
-        self.log: list[Any] | None = None  # every slot read, if wanted
+        self.log: list[int] | None = None  # every slot read, if wanted
+        self.outline: list[int | Ref] | None = None  # or the same with ranges left whole, so that indexes can serve
         self.visits = 0  # cells of ranges
         self.draws, self.averaging, self.depth = 0, False, 0
 
@@ -106,7 +107,12 @@ class Site:
         self.marks |= cells.marks.item(slot)
         if self.log is not None:
             self.log.append(slot)
+        self.note(slot)
         return slot
+
+    def note(self, read: "int | Ref") -> None:
+        if self.outline is not None:
+            self.outline.append(read)
 
     def visit_many(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any]:
         """`keys` has a row for each cell of a range, and maybe a column for each reader. Gives slots, kinds, marks."""
@@ -200,6 +206,7 @@ class Ref:
             return array_of(self._read_together(rows, columns), rows, columns)
         if rows * columns == 1:
             return as_array(self.first())
+        site.note(self)
         memory, place = site.workspace.memory, (self.sheet, top, left, rows, columns)
         if place in memory.arrays and site.log is None:
             values, marks = memory.arrays[place]
@@ -213,6 +220,13 @@ class Ref:
             if values.size >= LONG_RANGE:
                 memory.shared.add(id(values))
         return values
+
+    def outer_lines(self, down: bool) -> list["Ref"]:
+        """Its first and last row, and that of its reader; or else those columns."""
+        site, (rows, columns) = self.site, self.used_shape()
+        length, own = (rows, site.row - self.top) if down else (columns, site.column - self.left)
+        places = sorted({0, own if 0 <= own < length else 0, length - 1})
+        return [self.moved(place, 0, 1, columns) if down else self.moved(0, place, rows, 1) for place in places]
 
     def visit(self) -> None:
         """Gives the site the range's marks, or its needs, without reading the values."""

@@ -85,6 +85,7 @@ def is_long(source: object) -> bool:
 def read_line(ref: Ref, backwards: bool = False, lengths: np.ndarray | None = None) -> Stretch:
     """`lengths` says how much of it each cell reads, where that is not all."""
     site, length = ref.site, max(ref.used_shape())
+    site.note(ref)
     first_key = site.cells.bases[ref.sheet] + position(ref.top, ref.left)
     step = position(1, 0) if ref.rows > 1 else position(0, 1)
     if backwards:

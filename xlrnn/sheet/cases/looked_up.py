@@ -119,6 +119,7 @@ def _keys_behind(evaluator: Evaluator, lookup: Cell) -> set[Cell]:
     Failing those, the formulas that it does, such as a MATCH that finds the row with a mark beside it.
     """
     keys, computed_keys, unread, seen = set(), set(), [lookup], {lookup}
+    own_parts = parts_in(evaluator, lookup)  # a cell with the same is the link before in a chain, whose keys are data
     while unread:
         reader = unread.pop()
         for cell in (_single_cells(evaluator, reader) & set(evaluator.precedents(reader))) - seen:
@@ -127,7 +128,7 @@ def _keys_behind(evaluator: Evaluator, lookup: Cell) -> set[Cell]:
             is_whole = type(value) is float and value.is_integer()
             if not evaluator.snapshot.formula(cell):
                 keys |= {cell} if is_whole or type(value) is str else set()
-            elif not evaluator.marks(cell) & Mark.CHANGED:
+            elif not evaluator.marks(cell) & Mark.CHANGED and parts_in(evaluator, cell) != own_parts:
                 unread.append(cell)
                 computed_keys |= {cell} if is_whole and reader == lookup else set()
     return keys or computed_keys
@@ -274,12 +275,14 @@ class _LookedUp:
         """
         evaluator, cells = self._evaluator, self._evaluator.cells
         unread, read = evaluator.slots(self._watched).tolist(), Counter[int]()
-        seen = set(unread)
+        watched, seen = set(unread), set(unread)
         while unread:
-            slots = np.array(evaluator.reads(cells.cell(unread.pop())), int)
+            reader = unread.pop()
+            slots = np.array(evaluator.reads(cells.cell(reader), whole=reader in watched), int)
             changing = cells.marks[slots] & Mark.CASE > 0
             is_weight = (cells.marks[slots] & Mark.CHANGED > 0) & ~evaluator.computed[slots]
             read.update(slots[~changing & ~is_weight].tolist())
-            unread += set(slots[changing].tolist()) - seen
-            seen.update(unread)
+            fresh = set(slots[changing].tolist()) - seen
+            unread += fresh
+            seen |= fresh
         return read

@@ -3,7 +3,8 @@
 import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
+from itertools import groupby, islice
+from operator import attrgetter
 
 import numpy as np
 
@@ -57,7 +58,13 @@ def _unsupported_notes(troubles: list[Unknown]) -> list[str]:
 
 def _first_mismatches(evaluator: Evaluator, mismatches: dict[Cell, Value]) -> Iterator[Finding]:
     """Those that follow from another are not worth a line each."""
-    first = (cell for cell in mismatches if not any(read in mismatches for read in evaluator.precedents(cell)))
+
+    def comes_first(cell: Cell, whole: bool) -> bool:
+        return mismatches.keys().isdisjoint(evaluator.precedents(cell, whole))
+
+    # Reading a long range whole is slow, so that is left for a few cells of each column.
+    columns = groupby((cell for cell in mismatches if comes_first(cell, whole=False)), attrgetter("sheet", "column"))
+    first = (cell for _, cells in columns for cell in islice(cells, _MOST_EXPLAINED) if comes_first(cell, whole=True))
     for cell in islice(first, _MOST_EXPLAINED):
         message = tr(
             "it shows {saved}, but its formula gives {ours}. "

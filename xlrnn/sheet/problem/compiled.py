@@ -56,7 +56,7 @@ def _error_complaint(evaluator: Evaluator, cell: Cell, role: str) -> BadInput:
     origin = error_origin(evaluator, cell, lambda other: type(evaluator.value(other)) is CellError)
     shown = evaluator.value(origin)
     error = shown if type(shown) is CellError else CellError.VALUE
-    texts = [read for read in evaluator.precedents(origin) if type(evaluator.value(read)) is str]
+    texts = [read for read in evaluator.precedents(origin, whole=True) if type(evaluator.value(read)) is str]
     if shown is CellError.VALUE and texts:
         where, next_step = texts[0], tr("Put a number there, or take that case out")
         text = evaluator.value(where)
@@ -86,9 +86,11 @@ def require_known(value: Content) -> Content:
 
 def error_origin(evaluator: Evaluator, cell: Cell, shows_error: Callable[[Cell], bool]) -> Cell:
     """Follows an error value back to the first cell that shows it."""
-    while earlier := next(filter(shows_error, evaluator.precedents(cell)), None):
+    while True:
+        reads = (read for whole in (False, True) for read in evaluator.precedents(cell, whole))
+        if not (earlier := next(filter(shows_error, reads), None)):
+            return cell
         cell = earlier
-    return cell
 
 
 class Compiled:

@@ -93,7 +93,8 @@ def _perfect(evaluator: Evaluator, cell: Cell, accuracy: Node, best: Goal) -> Go
 
 def _refuse_hopeless_cases(evaluator: Evaluator, accuracy: Cell) -> None:
     for answer, formula in evaluator.workspace.mismatches.items():
-        holders = (read for read in evaluator.precedents(formula) if type(evaluator.value(read)) is type(answer))
+        reads = evaluator.precedents(formula, whole=True)
+        holders = (read for read in reads if type(evaluator.value(read)) is type(answer))
         where = next((read for read in holders if evaluator.value(read) == answer), formula)
         if isinstance(answer, str) and number_in(answer) is not None:
             cause = tr(

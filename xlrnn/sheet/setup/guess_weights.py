@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 
 from xlrnn.formula.address import Area, Cell
@@ -31,10 +30,7 @@ def guess_weights(wiring: Wiring, total: Cell, surely_a_score: bool) -> list[Cel
 
 def _of_one_case(wiring: Wiring, total: Cell) -> list[Cell]:
     """A weight is read by its own unit alone. An input is read by every unit, or is looked up, or is worked out."""
-    readers = defaultdict(list)
-    for cell in wiring.cone(total):
-        for read in wiring.reads(cell):
-            readers[read].append(cell)
+    readers = wiring.readers(total)
 
     def is_unit(cell: Cell) -> bool:
         text = wiring.text(cell)
@@ -126,10 +122,10 @@ def _candidates(wiring: Wiring, total: Cell) -> dict[Cell, float]:
 
 def _without_settings(wiring: Wiring, total: Cell, shared: list[Cell]) -> list[Cell]:
     """A scale, a discount or a physical constant serves every case too."""
-    numbers, patches = wiring.numbers(total), _patches(shared)
+    numbers, patches, every = wiring.numbers(total), _patches(shared), set(shared)
     snapshot, inputs = wiring.snapshot, _input_names(wiring, total, shared)
     named = {cell for cell in shared if words.is_labelled(snapshot, cell, words.WEIGHT_WORDS)}
-    texts = {cell: set(words.all_labels(snapshot, cell)) - inputs for cell in shared}
+    texts = {cell: set(words.all_labels(snapshot, cell, wiring.known_headings)) - inputs for cell in shared}
     others = [[cell for cell in patch if not mentions(texts[cell], words.SETTING_WORDS)] for patch in patches]
     is_network = any(len(patch) >= _LAYER for patch in others)
     solved = any(_is_fitted(numbers[cell]) for cell in shared)
@@ -137,7 +133,7 @@ def _without_settings(wiring: Wiring, total: Cell, shared: list[Cell]) -> list[C
     kept: list[Cell] = []
     for patch, unlabelled in zip(patches, others, strict=True):
         if is_network:
-            lone_setting = len(patch) == 1 and numbers[patch[0]] != 0 and not _joins_in(wiring, total, patch[0], shared)
+            lone_setting = len(patch) == 1 and numbers[patch[0]] != 0 and not _joins_in(wiring, total, patch[0], every)
             settings = set(patch) if lone_setting else set(patch) - set(unlabelled)
         elif solved:  # Solver leaves a short number only at a bound
             bounds = (0.0, 1.0) if any(_is_fitted(numbers[cell]) for cell in patch) else (0.0,)
@@ -157,7 +153,7 @@ def _is_constant(wiring: Wiring, total: Cell, number: Cell, inputs: set[str]) ->
         return True
     if any(math.isclose(value, known, rel_tol=_QUOTED_TO) for known in _PHYSICAL_CONSTANTS) and value % 1:
         return True
-    readers = [cell for cell in wiring.cone(total) if number in wiring.reads(cell)]
+    readers = wiring.readers(total)[number]
     below = number._replace(row=number.row + 1)
     if below in readers and len(readers) < len(wiring.cases(total)):  # it starts a series
         return True
@@ -172,14 +168,17 @@ def _scales_the_answers(wiring: Wiring, total: Cell, number: Cell) -> bool:
     return len(sides) > 1 and all(number in wiring.cone(side) for side in sides)
 
 
-def _joins_in(wiring: Wiring, total: Cell, number: Cell, shared: list[Cell]) -> bool:
+def _joins_in(wiring: Wiring, total: Cell, number: Cell, shared: set[Cell]) -> bool:
     """Whether every formula that reads this number reads other weights too, or takes it as a bias or a threshold."""
-    others = set(shared) - {number}
-    for reader in wiring.cone(total):
+
+    def has_others(cells: Iterable[Cell]) -> bool:
+        return any(cell in shared and cell != number for cell in cells)
+
+    for reader in wiring.readers(total)[number]:
         reads, text = wiring.reads(reader), wiring.text(reader)
-        if number not in reads or not others.isdisjoint(reads):
+        if has_others(reads):
             continue
-        only_compares_data = not re.search("[-+]", text) and others.isdisjoint(wiring.cone(reader))
+        only_compares_data = not re.search("[-+]", text) and not has_others(wiring.cone(reader))
         if len(reads) == 1 or _MULTIPLIES.search(text) or only_compares_data:
             return False
     return True
@@ -190,7 +189,7 @@ def _is_fitted(value: float) -> bool:
 
 
 def _called(wiring: Wiring, cell: Cell, pattern: re.Pattern[str]) -> bool:
-    return mentions(labels(wiring.snapshot, cell) or headings(wiring.snapshot, cell), pattern)
+    return mentions(labels(wiring.snapshot, cell) or headings(wiring.snapshot, cell, wiring.known_headings), pattern)
 
 
 def _input_names(wiring: Wiring, total: Cell, shared: list[Cell]) -> set[str]:

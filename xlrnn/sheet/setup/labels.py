@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import cast
 
 from xlrnn.formula.address import Cell, row_and_column
@@ -61,33 +62,28 @@ SETTING_WORDS = _words(
     "rate gain alpha α lambda λ gamma γ std stdev sd min max",  # not a message
 )
 LEARNING_RATE_WORDS = _words("learning.?rate learn.?rate aprendiza lernrate 学習率 学習係数 学习率 학습률", "lr eta η")
-_LEFT, _UP = (0, 1), (1, 0)
 _LONGEST_LIST = 12
 _WIDEST_GAP = 2  # empty cells between a cell and its label
+KnownHeadings = dict[tuple[Cell, bool], str]  # so that a long column is not climbed again for each of its cells
 
 
 def labels(snapshot: Snapshot, cell: Cell) -> list[str]:
     """The nearest text to the left and the nearest above, if only a few empty cells lie between."""
-
-    def passes(distance: int, filled: bool) -> bool:
-        return not filled and distance <= _WIDEST_GAP
-
-    return list(filter(None, (_text_before(snapshot, cell, way, passes) for way in (_LEFT, _UP))))
+    return list(filter(None, (_past_a_gap(snapshot, cell, up, _WIDEST_GAP) for up in (False, True))))
 
 
-def heading(snapshot: Snapshot, cell: Cell, *, of_column: bool, gap: int = 0) -> str:
+def heading(snapshot: Snapshot, cell: Cell, *, of_column: bool, gap: int) -> str:
     """The nearest text above or to the left, if only numbers lie between, or `gap` empty cells."""
-    way = _UP if of_column else _LEFT
-    past_gap = _text_before(snapshot, cell, way, lambda distance, filled: not filled and distance <= gap)
-    return past_gap or _text_before(snapshot, cell, way, lambda _, filled: filled)
+    return _past_a_gap(snapshot, cell, of_column, gap) or _past_numbers(snapshot, cell, of_column, {})
 
 
-def headings(snapshot: Snapshot, cell: Cell) -> list[str]:
-    return list(filter(None, (heading(snapshot, cell, of_column=of_column) for of_column in (False, True))))
+def headings(snapshot: Snapshot, cell: Cell, known: KnownHeadings | None = None) -> list[str]:
+    known = {} if known is None else known
+    return list(filter(None, (_past_numbers(snapshot, cell, up, known) for up in (False, True))))
 
 
-def all_labels(snapshot: Snapshot, cell: Cell) -> list[str]:
-    return labels(snapshot, cell) + headings(snapshot, cell)
+def all_labels(snapshot: Snapshot, cell: Cell, known: KnownHeadings | None = None) -> list[str]:
+    return labels(snapshot, cell) + headings(snapshot, cell, known)
 
 
 def title(snapshot: Snapshot, cell: Cell) -> str:
@@ -125,13 +121,25 @@ def labelled_rate(snapshot: Snapshot, sheet: str) -> Cell | None:
     return rates[0] if len(set(rates)) == 1 and cast(float, snapshot.value(rates[0])) > 0 else None
 
 
-def _text_before(snapshot: Snapshot, cell: Cell, way: tuple[int, int], passes: Callable[[int, bool], bool]) -> str:
-    up, left = way
-    for distance in range(1, cell.row if up else cell.column):
-        other = Cell(cell.sheet, cell.row - up * distance, cell.column - left * distance)
+def _before(snapshot: Snapshot, cell: Cell, up: bool) -> Iterator[tuple[Cell, str | None, bool]]:
+    """The cells above it or to its left, the nearest first, each with its text and whether it holds anything."""
+    sheet, row, column = cell
+    for place in range((row if up else column) - 1, 0, -1):
+        other = Cell(sheet, place, column) if up else Cell(sheet, row, place)
         value = snapshot.value(other)
-        if type(value) is str:
-            return value.strip()
-        if not passes(distance, value is not None or bool(snapshot.formula(other))):
+        yield other, value.strip() if type(value) is str else None, value is not None or bool(snapshot.formula(other))
+
+
+def _past_a_gap(snapshot: Snapshot, cell: Cell, up: bool, gap: int) -> str:
+    return next((text or "" for _, text, filled in islice(_before(snapshot, cell, up), gap + 1) if filled), "")
+
+
+def _past_numbers(snapshot: Snapshot, cell: Cell, up: bool, known: KnownHeadings) -> str:
+    passed, found = [(cell, up)], ""
+    for other, text, filled in _before(snapshot, cell, up):
+        if text is not None or not filled or (other, up) in known:
+            found = known[other, up] if filled and text is None else text or ""
             break
-    return ""
+        passed.append((other, up))
+    known.update(dict.fromkeys(passed, found))
+    return found

@@ -31,15 +31,17 @@ def one_cell(areas: list[Area], role: str, snapshot: Snapshot) -> Cell:
 
 def weight_areas(areas: Iterable[Area], snapshot: Snapshot) -> list[Area]:
     """Each cell once, in the order given. Whole rows and columns shrink to the numbers in them."""
-    distinct: list[Area] = []
+    distinct, taken = list[Area](), set[Cell]()
     for area in areas:
-        pieces = [_without_endless_blanks(area, snapshot)]
-        for earlier in distinct:
-            pieces = [rest for piece in pieces for rest in _subtract(piece, earlier)]
-        distinct += pieces
-        if sum(piece.size for piece in distinct) > MAX_WEIGHTS:
+        pieces, before = [_without_endless_blanks(area, snapshot)], len(taken)
+        size = pieces[0].size
+        taken.update(pieces[0].cells() if size <= MAX_WEIGHTS else ())
+        if max(size, len(taken)) > MAX_WEIGHTS:
             cause = tr("that makes more than {most:,} weights", most=MAX_WEIGHTS)
             raise BadInput(area, cause, tr("Select only the cells of the weights"))
+        for earlier in distinct if len(taken) < before + size else ():
+            pieces = [rest for piece in pieces for rest in _subtract(piece, earlier)]
+        distinct += pieces
     return distinct
 
 

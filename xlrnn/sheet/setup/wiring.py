@@ -14,7 +14,7 @@ from xlrnn.formula.shapes import Shapes
 from xlrnn.formula.snapshot import CellError, Snapshot
 from xlrnn.formula.values import Unknown
 from xlrnn.sheet.formula_parts import parts_in, parts_of, written_area
-from xlrnn.sheet.setup.labels import SCORE_WORDS, all_labels, mentions
+from xlrnn.sheet.setup.labels import SCORE_WORDS, KnownHeadings, all_labels, mentions
 from xlrnn.sheet.setup.verdict_words import counted
 
 _LONGEST_WAY_DOWN = 12
@@ -40,7 +40,8 @@ class Wiring:
         self.snapshot, self.evaluator = snapshot, Evaluator(_with_zeros(snapshot))
         self.reads, self.cone, self.cases = cache(self._reads), cache(self._cone), cache(self._cases)
         self.numbers, self.spread = cache(self._numbers), cache(self._spread)
-        self._factors = cache(self._right_factors)
+        self.readers, self._factors = cache(self._readers), cache(self._right_factors)
+        self.known_headings: KnownHeadings = {}
         self._blocks_read = cache(lambda anchor: blocks(self.evaluator.precedents(anchor)))
 
     def text(self, cell: Cell) -> str:
@@ -139,6 +140,14 @@ class Wiring:
         return {
             cell: value for cell, value in zip(cells, self.evaluator.values(cells), strict=True) if type(value) is float
         }
+
+    def _readers(self, total: Cell) -> dict[Cell, list[Cell]]:
+        """Of each cell, among those that `total` rests on."""
+        readers = defaultdict(list)
+        for cell in self.cone(total):
+            for read in self.reads(cell):
+                readers[read].append(cell)
+        return readers
 
     def _spread(self, total: Cell) -> Counter[Cell]:
         """For each cell, on behalf of how many different sets of cases it is read."""
