@@ -209,7 +209,7 @@ def test_a_model_in_format_1_still_predicts(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("cell", "value", "complaint"), [("B4", "2", "newer xlrnn"), ("E9", "0", "damaged"), ("C9", "7", "damaged")]
+    ("cell", "value", "complaint"), [("B4", "3", "newer xlrnn"), ("E9", "0", "damaged"), ("C9", "7", "damaged")]
 )
 def test_a_newer_or_damaged_coding_is_refused(tmp_path, cell, value, complaint):
     path, part = tmp_path / "model.xlsx", "xl/worksheets/sheet5.xml"

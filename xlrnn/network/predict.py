@@ -60,7 +60,7 @@ def predict(
         fitted = model_book.predictor if isinstance(model_book, FitResult) else _stored(model_book)
         headings = fitted.coding.layout.columns
         data = read_table(table, headings, sheet=sheet, range=range, encoding=encoding, decimal=decimal)
-        return _apply(fitted, data, destination)
+        return _apply(fitted, data.in_units(fitted.coding.units), destination)
 
 
 def _stored(source: TableSource) -> Predictor:

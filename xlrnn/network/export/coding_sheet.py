@@ -13,7 +13,7 @@ from xlrnn.network.export.results import Results, columns_of, rows_of, write_hea
 from xlrnn.network.tables.coding import Code, Coding
 from xlrnn.network.tables.layout import KINDS, TEXT_KINDS, Channel, Layout
 
-TITLE, VERSION = "xlrnn coding", 1
+TITLE, VERSION = "xlrnn coding", 2
 _TOP = 4
 _HEADINGS: list[Value] = ["inputs", "name", "kind", "centre", "scale", "columns"]
 
@@ -37,7 +37,11 @@ def write_coding(results: Results, sheet: SheetBuilder, coding: Coding) -> Codin
         "Learned from the training rows only. A number becomes (value - centre) / scale; each label is a 1 or a 0."
     )
     write_heading(sheet, tr("How cells become inputs"), note)
-    rows: list[list[Value]] = [[TITLE, float(VERSION)], ["target", layout.target], ["id", layout.id]]
+    rows: list[list[Value]] = [
+        [TITLE, float(VERSION if coding.units else 1)],
+        ["target", layout.target],
+        ["id", layout.id],
+    ]
     rows += [["order", layout.order], _HEADINGS]
     centres = sheet.area(_TOP + len(rows), 4, len(layout.channels))
     for channel, code in zip(layout.channels, coding.codes, strict=True):
@@ -49,6 +53,7 @@ def write_coding(results: Results, sheet: SheetBuilder, coding: Coding) -> Codin
             if cells:
                 places[caption][index] = sheet.area(_TOP + len(rows), 3, 1, len(cells))
                 rows.append([caption, channel.name, *cells])
+    rows += [["unit", heading, unit] for heading, unit in coding.units.items()]
     for number, row in enumerate(rows, _TOP):
         sheet.put(number, 1, row[0], "label")
         sheet.put_rows(number, 2, [row[1:]], "header" if row is _HEADINGS else "cell center")
@@ -72,7 +77,7 @@ def read_coding(rows: Sequence[Sequence[Value]], where: str) -> Coding:
     if isinstance(version, float) and version > VERSION:
         cause = tr("this model has format {version:g}, from a newer xlrnn", version=version)
         raise BadInput(where, cause, tr("Upgrade xlrnn"))
-    if version != VERSION or not target or "input" not in found:
+    if version not in (1, VERSION) or not target or "input" not in found:
         raise damaged(tr('it needs rows for "{title}", "target" and "input"', title=TITLE))
 
     labelled, shared = (iter(found.get(caption, [])) for caption in ("labels", "shares"))
@@ -96,4 +101,5 @@ def read_coding(rows: Sequence[Sequence[Value]], where: str) -> Coding:
     worded = any(channel.kind in TEXT_KINDS for channel in channels)
     if widths != {1, len(channels[0].columns)} or worded and (len(channels) > 1 or id) or id and len(widths) > 1:
         raise damaged(tr("its inputs do not fit together"))
-    return Coding(Layout(tuple(channels), tidy(target), tidy(id) or None, tidy(order) or None), tuple(codes))
+    units = {tidy(cells[0]): tidy(cells[1]) for cells in found.get("unit", []) if len(cells) > 1}
+    return Coding(Layout(tuple(channels), tidy(target), tidy(id) or None, tidy(order) or None), tuple(codes), units)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -38,13 +38,15 @@ class Code(NamedTuple):
 class Coding:
     layout: Layout
     codes: tuple[Code, ...]  # one for each channel
+    units: dict[str, str] = field(default_factory=dict)  # by heading, where the training rows' cells had one
 
     @classmethod
     def learn(cls, layout: Layout, cases: Cases, training: np.ndarray) -> "Coding":
         """`training` is true for the sequences to learn from."""
         steps = training[cases.owners]
         pairs = zip(layout.channels, cases.inputs, strict=True)
-        return cls(layout, tuple(_learn(channel, values[steps & is_known(values)], cases) for channel, values in pairs))
+        codes = tuple(_learn(channel, values[steps & is_known(values)], cases) for channel, values in pairs)
+        return cls(layout, codes, cases.lines[0][0].units([*layout.columns, layout.target]))
 
     @property
     def size(self) -> int:

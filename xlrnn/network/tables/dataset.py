@@ -45,7 +45,7 @@ def pose(table: Table, layout: Layout, test: Table | None = None, task: Task | N
     tested, times = np.zeros(len(cases), bool), None
     if test:
         test.require(layout.target)
-        cases += gather(test, layout)
+        cases += gather(test.in_units(table.units([*layout.columns, layout.target])), layout)
         notes += [f"{test.title}: {note}" for note in test.notes]
         answers = read_answers(cases, layout, task, answers.labels, answers.every_step)
         tested = np.arange(len(cases)) >= len(tested)

@@ -4,8 +4,8 @@ import difflib
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate
 from typing import Literal
@@ -18,7 +18,7 @@ from xlrnn.formula.address import column_letters
 from xlrnn.formula.snapshot import Value
 from xlrnn.messages import by_door, option, tr
 from xlrnn.network.tables.dates import is_date, read_month
-from xlrnn.network.tables.units import Units, likely_units, read_amount
+from xlrnn.network.tables.units import Units, base_unit, converted, likely_units, read_amount
 
 Kind = Literal["empty", "numbers", "dates", "labels"]
 _SAMPLE = 200
@@ -49,6 +49,7 @@ class Column:
     rows: Sequence[int]  # in its source
     source: Source
     across: Sequence[int] = ()  # each cell's own column, if the cells came from several
+    wanted_unit: str = ""  # that of a model's training rows, which its numbers must be read in too
 
     def where(self, index: int) -> str:
         column = self.across[index] if self.across else self.number
@@ -77,6 +78,11 @@ class Column:
         coded = any(re.fullmatch(r"0\d+", spelling.plain(cell)) for cell in texts)
         mixed = len(words) >= max(3, len(self.sample) / 20)
         return "labels" if (coded or mixed) and distinct <= _FEW_LABELS else "numbers"
+
+    @property
+    def unit(self) -> str:
+        """The one that its numbers are in, if its cells say so."""
+        return (self._unit or base_unit(self._units)) if self.kind == "numbers" else ""
 
     @cached_property
     def _unit(self) -> str:
@@ -116,10 +122,13 @@ class Column:
         """Without its units."""
         if isinstance(cell, float):
             return cell
-        if self._unit:
-            number, unit = spelling.split_unit(cell)
-            return number if unit == self._unit else spelling.tidy(cell)
-        amount = read_amount(cell, self._units) if self._units else None
+        number, unit = spelling.split_unit(cell) if self.wanted_unit or self._unit else ("", None)
+        if unit == (self.wanted_unit or self._unit):
+            return number
+        if self.wanted_unit:
+            amount = None if spelling.is_number(cell) and not unit else converted(cell, self.wanted_unit)
+        else:
+            amount = read_amount(cell, self._units) if self._units and not self._unit else None
         return spelling.tidy(cell) if amount is None else amount
 
     @cached_property
@@ -193,6 +202,15 @@ class Table:
     @cached_property
     def _by_name(self) -> dict[str, Column]:
         return {spelling.label_key(column.name): column for column in self.columns}
+
+    def units(self, headings: Iterable[str]) -> dict[str, str]:
+        return {name: column.unit for name in headings if (column := self.find(name)) and column.unit}
+
+    def in_units(self, units: Mapping[str, str]) -> "Table":
+        """With the columns of these headings read in those units. A bare number is taken to be in them already."""
+        wanted = {self.find(name): unit for name, unit in units.items()}
+        columns = [replace(one, wanted_unit=wanted[one]) if one in wanted else one for one in self.columns]
+        return replace(self, columns=columns) if wanted else self
 
     def find(self, name: str) -> Column | None:
         return self._by_name.get(spelling.label_key(name))

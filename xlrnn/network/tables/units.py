@@ -17,8 +17,8 @@ _SIZES: tuple[dict[str, float], ...] = (
     {"st": 14, "lb lbs": 1, "oz": 1 / 16},
     {"歳 年 y yr yrs year years": 12, "か月 ヶ月 カ月 ケ月 ヵ月 mo month months": 1},  # not a message
     {"時間 時 h hr hrs hour hours": 60, "分 m min mins minutes": 1},  # not a message
-    {"時間 h": 3600, "分 m min ' ’ ′": 60, "秒 s sec seconds \" ” '' ′′ ": 1},
-    {"兆": 1e12, "b bn": 1e9, "億": 1e8, "千万": 1e7, "百万 m": 1e6, "万": 1e4, "千 k": 1e3, "": 1},
+    {"時間 時 h hr hrs hour hours": 3600, "分 m min mins minutes ' ’ ′": 60, "秒 s sec seconds \" ” '' ′′ ": 1},
+    {"兆": 1e12, "b bn": 1e9, "億": 1e8, "千万": 1e7, "百万 m": 1e6, "万": 1e4, "千 k": 1e3, "ones ": 1},
 )
 _SYSTEMS: list[Units] = [{unit: size for names, size in line.items() for unit in names.split(" ")} for line in _SIZES]
 _PLAINER = {
@@ -33,6 +33,21 @@ def likely_units(texts: Collection[Value]) -> Units:
     figures = [text for text in texts if re.search(r"\d", str(text))]
     counts = [sum(read_amount(text, units) is not None for text in figures) for units in _SYSTEMS]
     return _SYSTEMS[counts.index(max(counts))] if max(counts) > max(1, 0.75 * len(texts)) else {}
+
+
+def base_unit(units: Units) -> str:
+    """The fullest name of the unit of size 1."""
+    return max((unit for unit, size in units.items() if size == 1), key=len, default="")
+
+
+def converted(cell: Value, unit: str) -> float | None:
+    """The amount in that unit. None unless the cell's own units measure the same thing."""
+    one = re.sub(r"^([$€£¥\\]?)", r"\g<1>1", unit)
+    for units in _SYSTEMS:
+        amount, size = read_amount(cell, units), read_amount(one, units)
+        if amount is not None and size:
+            return amount / size
+    return None
 
 
 def read_amount(cell: Value, units: Units) -> float | None:
