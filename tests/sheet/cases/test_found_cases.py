@@ -91,6 +91,21 @@ def test_a_table_goes_on_past_the_means_of_each_group(tmp_path, key):
     assert "means over 30 cases" in str(xlrnn.step(path, **NEURON))
 
 
+@pytest.mark.parametrize("key", [4, 25])
+@pytest.mark.parametrize("between", [[["x", "y", "side"]], [[], ["Class B"], ["x", "y", "side"]], [[]] * 4])
+def test_more_cases_past_a_heading_are_not_left_out_in_silence(tmp_path, between, key):
+    path = make_workbook(tmp_path / "book.xlsx", neuron([*ROWS[:15], *between, *ROWS[15:]], **BY_OFFSET, A1=key))
+    with pytest.raises(xlrnn.BadInput, match="goes on here, after a break"):
+        xlrnn.step(path, **NEURON)
+
+
+@pytest.mark.parametrize("title", ["Test data", "検証用"])
+def test_cases_under_the_title_of_test_data_are_not_trained_on(tmp_path, title):
+    rows = [*ROWS[:15], [], [title], ["x", "y", "side"], *ROWS[15:]]
+    path = make_workbook(tmp_path / "book.xlsx", neuron(rows, **BY_OFFSET, A1=4))
+    assert "means over 15 cases" in str(xlrnn.step(path, **NEURON))
+
+
 def test_a_window_stops_at_the_end_of_its_series(tmp_path):
     changes = {f"B{row}": f"=OFFSET(Data!$A$1,$A$1+{row - 1},0)" for row in (1, 2, 3)}
     assert "means over 28 cases" in str(xlrnn.step(one_case_book(tmp_path, changes | {"A1": 5}), **NEURON))

@@ -13,7 +13,7 @@ from xlrnn.autodiff.quantity import Node
 from xlrnn.autodiff.rows import wanted_nodes
 from xlrnn.errors import BadInput
 from xlrnn.formula import tree as trees
-from xlrnn.formula.address import Cell
+from xlrnn.formula.address import Area, Cell
 from xlrnn.formula.cells import Mark
 from xlrnn.formula.coercion import number_in, to_text
 from xlrnn.formula.evaluator import Evaluator
@@ -25,6 +25,7 @@ from xlrnn.sheet.cases.headings import count_headings, count_totals
 from xlrnn.sheet.cases.table import CaseRows, CaseSheet
 from xlrnn.sheet.formula_parts import parts_in, result_of
 from xlrnn.sheet.problem.compiled import Compiled
+from xlrnn.sheet.setup.labels import TEST_WORDS, mentions
 
 _LOOKUP = re.compile(r"\b(INDEX|OFFSET|INDIRECT|[HVX]?LOOKUP|CHOOSE(ROWS|COLS)?|FILTER|SUMIFS?)\(", re.IGNORECASE)
 _CONDITION = re.compile(r"\b(IFS?|SWITCH|SUMPRODUCT|(AVERAGE|MAX|MIN)IFS?)\(", re.IGNORECASE)  # may pick a row too
@@ -36,6 +37,7 @@ _MOST_VARIANTS = 5  # a cell that picks among so few results may be a switch bet
 _FEWEST_BY_CONDITION = 3  # cases; an IF between two sets of inputs is a switch
 _WIDEST_GAP = 2  # rows within a table that are empty, or total a group
 _SMALLEST_GROUP = 6  # fewer rows past a gap may be the table's means and totals
+_WIDEST_BREAK = 6  # rows of titles and headings, or empty ones, beyond which a further group is another table
 _FAR_AWAY = 2e6  # a key beyond any table
 _MANY_WEIGHTS = 10  # fewer may be a curve that is fitted to the one series chosen
 
@@ -151,7 +153,7 @@ class _LookedUp:
         data, network = self._sheet.data_read(roots), self._sheet.network_cells()
         self._watched = [lookup for lookup in watched if evaluator.marks(lookup) & Mark.CASE]
         self._kinds, self._read = list(map(type, evaluator.values(self._watched))), self._slots_read()
-        self.stray: BadInput | None = None  # about a number stored as text, once one has been met
+        self.stray: BadInput | None = None  # about a number stored as text or a second group, once one has been met
         self.width = len(data) if cell not in data else len(self._read)  # of a case
 
         marks, numbers = evaluator.cells.marks, evaluator.cells.numbers
@@ -184,7 +186,10 @@ class _LookedUp:
             yield self._key
             seen: set[frozenset[int]] = set()
             for step in (1.0, -1.0):
-                yield from self._onward(itertools.count(self._key + step, step), seen)
+                last = self._key
+                for last in self._onward(itertools.count(self._key + step, step), seen):
+                    yield last
+                self.stray = self.stray or self._further_group(last, step, seen)
         elif type(self._key) is float and not self._looks_alike(_FAR_AWAY):  # the table is typed into the formulas
             yield from itertools.takewhile(self._looks_alike, itertools.count(1.0))
 
@@ -214,6 +219,31 @@ class _LookedUp:
             if len(group) >= least:
                 yield from group
                 empty, group, least = 0, [], 1
+
+    def _further_group(self, last: float, step: float, seen: set[frozenset[int]]) -> BadInput | None:
+        """More cases past a heading may be training data or test data, and only a title can say which."""
+        self._looks_alike(last)
+        edge, group = self._slots_read(), list[Counter[int]]()
+        for distance in range(1, _WIDEST_BREAK + _SMALLEST_GROUP + 1):
+            alike, read = self._looks_alike(last + step * distance), self._slots_read()
+            own = frozenset(read - self._read)
+            is_case = alike and own and own not in seen and read.total() == self._read.total() and read not in group
+            group = [*group, read] if is_case else []
+            if len(group) == _SMALLEST_GROUP and edge != group[0]:
+                before, after = (min(a - b or a) for a, b in ((edge, group[0]), (group[0], edge)))
+                if mentions(self._texts_between(before, after), TEST_WORDS):
+                    return None
+                cause = tr("the table that {cell} picks from goes on here, after a break", cell=self.cell)
+                return BadInput(self._evaluator.cells.cell(after), cause, name_the_cases())
+        return None
+
+    def _texts_between(self, *slots: int) -> list[str]:
+        """In the rows between two cases, as far as their column; or in the columns between, if they lie across."""
+        one, other = map(self._evaluator.cells.cell, slots)
+        (top, bottom), (left, right) = sorted((one.row, other.row)), sorted((one.column, other.column))
+        corners = (top, 1, bottom, right + 1) if left == right else (1, left, bottom, right)
+        between = Area(one.sheet, *corners)
+        return [text for text in map(self._evaluator.snapshot.value, between.cells()) if type(text) is str]
 
     def _totals(self, read: Counter[int]) -> int:
         return count_totals(self._evaluator.cells.formulas[list(read)])
