@@ -9,6 +9,7 @@ from xlrnn.formula.spelling import plain
 
 Units = dict[str, float]  # the size of each; "" is there if a number may go without
 
+_HOURS, _MINUTES = "時間 時 h hr hrs hour hours", "分 m min mins minutes"  # not a message
 # A column is read in the unit of size 1. Where two lines fit it alike, as with 5'11" or 2m05, the first wins.
 _SIZES: tuple[dict[str, float], ...] = (
     {"' ’ ′ ft feet": 12, "\" ” '' ′′ in inches": 1},
@@ -16,8 +17,8 @@ _SIZES: tuple[dict[str, float], ...] = (
     {"kg": 1000, "g": 1},
     {"st": 14, "lb lbs": 1, "oz": 1 / 16},
     {"歳 年 y yr yrs year years": 12, "か月 ヶ月 カ月 ケ月 ヵ月 mo month months": 1},  # not a message
-    {"時間 時 h hr hrs hour hours": 60, "分 m min mins minutes": 1},  # not a message
-    {"時間 時 h hr hrs hour hours": 3600, "分 m min mins minutes ' ’ ′": 60, "秒 s sec seconds \" ” '' ′′ ": 1},
+    {_HOURS: 60, _MINUTES: 1},
+    {_HOURS: 3600, f"{_MINUTES} ' ’ ′": 60, "秒 s sec seconds \" ” '' ′′ ": 1},
     {"兆": 1e12, "b bn": 1e9, "億": 1e8, "千万": 1e7, "百万 m": 1e6, "万": 1e4, "千 k": 1e3, "ones ": 1},
 )
 _SYSTEMS: list[Units] = [{unit: size for names, size in line.items() for unit in names.split(" ")} for line in _SIZES]
