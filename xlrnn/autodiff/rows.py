@@ -70,14 +70,14 @@ def find_stages(tables: Tables, wanted: np.ndarray) -> list[Stage]:
     while not _find_rows(tables, nodes, wanted, np.zeros(table_size, _HASH_ENTRY), found):
         table_size *= 8
 
-    in_rows = nodes[depths[nodes] % 2 == 1]
-    heads = in_rows[leaders[in_rows] == in_rows]
+    is_in_a_row = depths & 1 == 1
+    in_rows, heads = np.flatnonzero(is_in_a_row), np.flatnonzero(sizes)
     heads = heads[np.lexsort((signatures[heads], depths[heads]))]
     first_places = np.zeros(count, np.int32)
     first_places[heads] = np.cumsum(sizes[heads]) - sizes[heads]
-    wanted[in_rows] |= IN_A_ROW
+    np.bitwise_or(wanted, IN_A_ROW, out=wanted, where=is_in_a_row)
     lined_up = np.empty(len(in_rows), np.int64)
-    lined_up[first_places[leaders[in_rows]] + places[in_rows]] = in_rows
+    lined_up[(first_places.take(leaders) + places)[is_in_a_row]] = in_rows
 
     groups: dict[int, list[np.ndarray]] = {}
     starts = np.flatnonzero(np.diff(signatures[heads], prepend=0))
@@ -89,7 +89,7 @@ def find_stages(tables: Tables, wanted: np.ndarray) -> list[Stage]:
         else:
             depths[members] += 1
 
-    singles = nodes[depths[nodes] % 2 == 0]
+    singles = nodes[(depths & 1 == 0)[nodes]]
     singles = singles[np.argsort(depths[singles], kind="stable")]
     levels = sorted(groups)
     parts = np.split(singles, np.searchsorted(depths[singles] // 2, levels, side="right"))
