@@ -1,11 +1,14 @@
 """Long phases show progress and can be cut short, and running out of memory loses no trained weights."""
 
 import csv
+import signal
 import tempfile
+import threading
 
 import pytest
 
 import xlrnn
+from tests.support import tables
 from tests.support.workbooks import cell, make_workbook, parts, rewrite
 from tests.ui.addin.desk import wait_for
 from xlrnn import phases
@@ -14,6 +17,7 @@ from xlrnn.formula.evaluator import Evaluator
 from xlrnn.messages import speaking
 
 LINE = {"weights": "S!A1", "loss": "S!C1"}
+SMALL_NETWORK = {"cell": "gru", "hidden": 4, "formulas": "values"}
 
 
 @pytest.fixture
@@ -160,9 +164,62 @@ def test_running_out_of_memory_before_training_is_a_refusal(path, monkeypatch):
         xlrnn.train(path, **LINE)
 
 
-def test_a_fitted_network_too_large_for_memory_is_written_as_values(tmp_path, monkeypatch):
-    monkeypatch.setattr("xlrnn.network.export.fit_book.TrySheet", run_out)
-    table = {"x": [x % 7 for x in range(20)], "y": [x % 7 * 2.5 for x in range(20)]}
-    result = xlrnn.fit(table, target="y", output=tmp_path / "model.xlsx", cell="mlp", hidden=2, stop=lambda: True)
-    assert result.formulas == "values" and "memory" in str(result)
-    assert "Network" in read_workbook(result.output).sheets
+@pytest.fixture
+def table(tmp_path):
+    return tables.write_csv(tmp_path / "slopes.csv", tables.slopes())
+
+
+def test_fit_shows_its_reading_and_writing(table, lines):
+    xlrnn.fit(table, **SMALL_NETWORK)
+    labels = list(dict.fromkeys(line.partition("...")[0] for line in lines if line))
+    assert labels == ["Reading the table", "Writing the workbook"]
+
+
+@pytest.mark.parametrize("job", [xlrnn.fit, xlrnn.forecast])
+def test_stop_while_a_table_is_read_writes_nothing(table, lines, job):
+    with pytest.raises(KeyboardInterrupt):
+        job(table, stop=showing(lines, "Reading the table"))
+    assert list(table.parent.iterdir()) == [table]
+
+
+@pytest.mark.parametrize("cause", ["stop", "stop in training", "memory"])
+def test_a_fitted_network_is_kept_when_its_workbook_is_cut_short(table, lines, monkeypatch, cause):
+    reports = []
+    monkeypatch.setattr("xlrnn.network.fit._WRITING_SECONDS_AFTER_A_STOP", 1e-9)
+    if cause == "memory":
+        monkeypatch.setattr("xlrnn.network.export.fit_book.RowsSheet", run_out)
+    stop = {"stop": showing(lines, "Writing"), "stop in training": lambda: bool(reports)}.get(cause)
+    result = xlrnn.fit(table, **SMALL_NETWORK, progress=reports.append, stop=stop)
+    assert result.sheets == ["Network", "Coding"] and "holds only the network" in str(result)
+    assert xlrnn.predict(result.output, table).predictions == xlrnn.predict(result, table).predictions
+
+
+def test_in_python_ctrl_c_keeps_the_network_so_far(table):
+    reports = []
+
+    def press_at_the_second(report):
+        reports.append(report)
+        if len(reports) == 2:
+            signal.raise_signal(signal.SIGINT)
+
+    result = xlrnn.fit(table, progress=press_at_the_second)
+    assert "Stopped early" in str(result) and "Summary" in result.sheets
+
+
+def test_stop_ends_the_simple_models_of_many_series_but_not_of_a_few():
+    series = {f"shop {number}": tables.growing_seasons(36, number) for number in range(30)}
+    with pytest.raises(KeyboardInterrupt):
+        xlrnn.forecast(series, stop=lambda: True)
+    assert len(xlrnn.forecast(series, column=["shop 1", "shop 2"], stop=lambda: True).series) == 2
+
+
+def test_a_long_call_to_a_library_can_be_left_behind(lines, monkeypatch):
+    monkeypatch.setattr(phases, "_HEARTBEAT_SECONDS", 0.001)
+    phases.begin("Zipping", stop=lambda: True)
+    released = threading.Event()
+    with pytest.raises(phases.StopRequested):
+        phases.tick_during(released.wait)
+    released.set()
+    phases.begin("Zipping")
+    with pytest.raises(MemoryError):
+        phases.tick_during(run_out)

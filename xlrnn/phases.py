@@ -8,10 +8,13 @@ import shutil
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import TypeVar
 
 from xlrnn.errors import XlrnnError
 from xlrnn.messages import option_name, tr
@@ -23,6 +26,9 @@ _FINISHING_PER_PREPARATION = 2.0  # checking and writing take up to so many time
 # So short a delay is better than a workbook that is unchecked, or shows old values.
 _GRACE_SECONDS = 2.0
 _GRACE_SHARE = 0.1  # of the time limit
+_ITEMS_BETWEEN_TICKS = 5000
+
+T = TypeVar("T")
 
 
 class OutOfTime(XlrnnError):
@@ -170,6 +176,30 @@ def tick(work: int, share: float | None = None) -> None:
         state.work += work
         if state.work >= _WORK_BETWEEN_LOOKS:
             state.look(share)
+
+
+def ticking(items: Iterable[T], work_of_each: int = 1) -> Iterator[T]:
+    """For a loop whose turns are too short for a tick each."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, _ITEMS_BETWEEN_TICKS)):
+        yield from batch
+        tick(work_of_each * len(batch))
+
+
+def tick_during(call: Callable[[], object]) -> None:
+    """For one long call to a library. If a tick cuts it short it runs on unheeded, so it must write only to memory."""
+    outcome = Future[object]()
+
+    def run() -> None:
+        try:
+            outcome.set_result(call())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()  # an executor's thread would hold up the exit
+    while not wait([outcome], _HEARTBEAT_SECONDS).done:
+        tick(_WORK_BETWEEN_LOOKS)
+    outcome.result()
 
 
 def lift_time_limit() -> None:

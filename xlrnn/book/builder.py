@@ -16,6 +16,9 @@ from xlrnn.book.files.output import write_atomically
 from xlrnn.book.styles import INK, font_name, properties
 from xlrnn.formula.address import Area, Cell
 from xlrnn.formula.snapshot import CellError, Formula, Name, Sheet, Snapshot, Value
+from xlrnn.phases import tick, tick_during
+
+_WORK_OF_A_CELL = 5  # as `phases` counts it
 
 
 class _UnwrittenFormula(NamedTuple):
@@ -68,7 +71,7 @@ class BookBuilder:
             computed = calculate_all(self.snapshot)
         for sheet in self._sheets:
             sheet._write_formulas(computed)
-        self.workbook.close()
+        tick_during(self.workbook.close)
         return self._bytes.getvalue()
 
     def save(self, path: Path) -> None:
@@ -160,6 +163,7 @@ class SheetBuilder:
 
     def _write(self, cell: Cell, value: Value | int, look: Format) -> None:
         place = cell.row - 1, cell.column - 1
+        tick(_WORK_OF_A_CELL)
         if value is None:
             self.worksheet.write_blank(*place, None, look)
         elif isinstance(value, CellError):
@@ -173,6 +177,7 @@ class SheetBuilder:
 
     def _write_formulas(self, computed: dict[Cell, Any]) -> None:
         for area, formula, look in self._pending:
+            tick(_WORK_OF_A_CELL)
             values = [computed.get(cell, self._sheet.values.get(cell.position)) for cell in area.cells()]
             # What we cannot compute is left empty, which makes any spreadsheet calculate it.
             first, *rest = (value if isinstance(value, float | str | bool | CellError) else "" for value in values)

@@ -7,17 +7,18 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def ctrl_c_as_stop() -> Iterator[Callable[[], bool]]:
-    """Gives a job's `stop`. Until that is first called there is nothing to keep, so Ctrl-C interrupts as usual.
+def ctrl_c_as_stop(given_stop: Callable[[], object] | None = None) -> Iterator[Callable[[], bool]]:
+    """Gives a job's `stop`, which is true after Ctrl-C, or when the given one is.
 
-    So does a second Ctrl-C. A program that has its own handler keeps it.
+    Until it is first called there is nothing to keep, so Ctrl-C interrupts as usual. So does a second Ctrl-C.
+    A program that has its own handler keeps it.
     """
     was_asked = was_pressed = False
 
     def stop() -> bool:
         nonlocal was_asked
         was_asked = True
-        return was_pressed
+        return was_pressed or bool(given_stop and given_stop())
 
     def press(*_: object) -> None:
         nonlocal was_pressed

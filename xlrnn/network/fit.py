@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from xlrnn.book.ctrl_c import ctrl_c_as_stop
 from xlrnn.errors import BadInput
 from xlrnn.messages import Language, speaking, tr, tr_later
 from xlrnn.network.architecture import Architecture
@@ -23,12 +24,13 @@ from xlrnn.network.tables.learning import Study, better_reading, learn
 from xlrnn.network.tables.predictor import Predictor
 from xlrnn.network.tables.scoring import shown
 from xlrnn.options import known_language, one_of, whole_number
-from xlrnn.phases import job, phase
+from xlrnn.phases import CUT_SHORT, begin, end, job
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 _MOST_NAMED = 5  # inputs and classes, in the summary
+_WRITING_SECONDS_AFTER_A_STOP = 5.0
 
 
 @dataclass(frozen=True)
@@ -103,9 +105,10 @@ def fit(
         lang: The language of messages and sheets. By default the system's.
         output: An .xlsx file. By default NAME.model.xlsx, new sheets in an open workbook, or none for data in memory.
         progress: Is told now and then how far the work has come.
-        stop: Is asked now and then. Once it answers true, the best network so far is kept.
+        stop: Is asked now and then. Once it answers true, the best network so far is kept. Before there is
+            one, reading a large table is interrupted as by Ctrl-C.
     """
-    with speaking(known_language(lang)), job():
+    with speaking(known_language(lang)), job(), ctrl_c_as_stop(stop) as stop:
         text = None if text is None else one_of("text", text, TEXT_KINDS)
         task = None if task is None else one_of("task", task, TASKS)
         formulas = None if formulas is None else one_of("formulas", formulas, FORMULAS)
@@ -115,23 +118,23 @@ def fit(
         destination = Destination.choose(output, table, "model", [".xlsx"], test)
 
         named = target if isinstance(target, str) else None
-        with phase(tr("Reading the table")):
-            data = read_table(table, [named, id], sheet=sheet, range=range, encoding=encoding, decimal=decimal)
-            if target is not None and named is None:
-                data = with_answers(data, target)
-                named = data.columns[-1].name
-            layout = guess_layout(data, named, id, inputs, text, steps=None if cell is None else cell != "mlp")
-            headings = [layout.target, *layout.columns]
-            test_data = None if test is None else read_table(test, headings, encoding=encoding, decimal=decimal)
-            dataset = pose(data, layout, test_data, task, seed)
+        begin(tr("Reading the table"), stop)
+        data = read_table(table, [named, id], sheet=sheet, range=range, encoding=encoding, decimal=decimal)
+        if target is not None and named is None:
+            data = with_answers(data, target)
+            named = data.columns[-1].name
+        layout = guess_layout(data, named, id, inputs, text, steps=None if cell is None else cell != "mlp")
+        headings = [layout.target, *layout.columns]
+        test_data = None if test is None else read_table(test, headings, encoding=encoding, decimal=decimal)
+        dataset = pose(data, layout, test_data, task, seed)
         if layout.as_steps and cell is None:
             with suppress(BadInput):  # the table cannot be read as steps
                 steps = pose(data, layout.as_steps, test_data, task, seed)
                 dataset = better_reading(dataset, steps, seed=seed, stop=stop)
 
         shape = network_shape(dataset, formulas, cell, hidden, layers)
-        with phase(""):  # it reports its own progress
-            study = learn(dataset, seed=seed, progress=reporter(progress), stop=stop, **shape)
+        end()  # training reports its own progress
+        study = learn(dataset, seed=seed, progress=reporter(progress), stop=stop, **shape)
         if study.fit.reason == "stopped":
             study.notes.append(tr("Stopped early: this is the best network so far."))
         if study.fit.reason == "unlearned":
@@ -141,25 +144,30 @@ def fit(
         if destination.wants_book:
             if progress:
                 progress(TableProgress(1.0, tr("Writing the workbook")))
-            written = _write_book(destination, layout.target, study, written)
+            written = _write_book(destination, layout.target, study, written, stop)
         return _result(study, written, destination)
 
 
-def _write_book(destination: Destination, target: str, study: Study, formulas: str) -> str:
+def _write_book(destination: Destination, target: str, study: Study, formulas: str, stop: Callable[[], bool]) -> str:
     """Gives the kind of formulas that was written."""
+    if stop():
+        begin(tr("Writing the workbook"), time_limit=_WRITING_SECONDS_AFTER_A_STOP)
+    else:
+        begin(tr("Writing the workbook"), stop)
     try:
-        with phase(tr("Writing the workbook")):
-            results = destination.results(target)
-            write_fit_book(results, study, formulas)
-            destination.deliver(results)
-            return formulas
-    except MemoryError:
+        results = destination.results(target)
+        write_fit_book(results, study, formulas)
+        destination.deliver(results)
+        return formulas
+    except CUT_SHORT:
         results = None  # frees its memory
+    begin(tr("Writing the workbook"))
     results = destination.results(target)
     write_predictor(results, study.predictions.predictor)
     destination.deliver(results)
-    note = tr("The computer ran out of memory, so the workbook holds only the network. Use predict to apply it.")
-    study.notes.append(note)
+    study.notes.append(
+        tr("The workbook holds only the network, as you stopped, or memory ran out. Use predict to apply it.")
+    )
     return "values"
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from xlrnn.book.ctrl_c import ctrl_c_as_stop
 from xlrnn.errors import BadInput
 from xlrnn.formula.snapshot import Value
 from xlrnn.messages import Language, speaking, tr, tr_later
@@ -18,7 +19,7 @@ from xlrnn.network.table_io import DecimalMark, Destination, TableProgress, Tabl
 from xlrnn.network.tables.scoring import shown
 from xlrnn.network.tables.series import Series, read_series
 from xlrnn.options import known_language, one_of, whole_number
-from xlrnn.phases import job, phase
+from xlrnn.phases import begin, end, job
 
 _USUAL_HORIZON = 10
 _LINES_SHOWN = 12  # of steps ahead, shared among the series
@@ -101,9 +102,10 @@ def forecast(
         sheet, range, encoding, decimal, lang: As for `fit`.
         output: An .xlsx or .csv file. By default NAME.forecast.xlsx, or new sheets in an open workbook.
         progress: Called with the share of the work that is done.
-        stop: When this returns true, the forecast goes on without the network.
+        stop: When this returns true, the forecast goes on without the network. While a large table is being read
+            or its simple models fitted, there is no forecast yet, and it is interrupted as by Ctrl-C.
     """
-    with speaking(known_language(lang)), job():
+    with speaking(known_language(lang)), job(), ctrl_c_as_stop(stop) as stop:
         formulas = one_of("formulas", formulas or "unrolled", FORMULAS)
         horizon = None if horizon is None else whole_number("horizon", horizon, 1, MAX_HORIZON)
         season = None if season is None else whole_number("season", season, 1)
@@ -111,9 +113,9 @@ def forecast(
         seed = whole_number("seed", seed)
         destination = Destination.choose(output, table, "forecast", [".xlsx", ".csv"])
         headings = [name for given in (column, id) for name in ([given] if isinstance(given, str) else given or [])]
-        with phase(tr("Reading the table")):
-            data = read_table(table, headings, sheet=sheet, range=range, encoding=encoding, decimal=decimal)
-            series = read_series(data, column, id)
+        begin(tr("Reading the table"), stop)
+        data = read_table(table, headings, sheet=sheet, range=range, encoding=encoding, decimal=decimal)
+        series = read_series(data, column, id)
         calendar = series[0].clock.seasons
         cycle = season if season and season > 1 else next(iter(calendar), _USUAL_HORIZON)
         horizon = horizon or min(max(one.ahead for one in series) or cycle, MAX_HORIZON)
@@ -121,21 +123,22 @@ def forecast(
             cause = tr("the forecast would run past the year 9999")
             raise BadInput(data.title, cause, tr("Check the dates, or look less far ahead"))
 
-        with phase(""):  # it reports its own progress
-            outlook = forecast_series(
-                [one.values for one in series],
-                horizon,
-                drivers=[_drivers(one, horizon) for one in series],
-                season=season,
-                calendar=calendar,
-                held_back=backtest,
-                names=[one.name for one in series],
-                progress=reporter(progress),
-                seed=seed,
-                stop=stop,
-            )
+        end()  # fitting reports its own progress
+        outlook = forecast_series(
+            [one.values for one in series],
+            horizon,
+            drivers=[_drivers(one, horizon) for one in series],
+            season=season,
+            calendar=calendar,
+            held_back=backtest,
+            names=[one.name for one in series],
+            progress=reporter(progress),
+            seed=seed,
+            stop=stop,
+        )
         notes = data.notes + _cautions(series, outlook.series, horizon)
         found = [_summarised(one, own, outlook.fit) for one, own in zip(series, outlook.series, strict=True)]
+        begin(tr("Writing the workbook"), None if stop() else stop)
         if destination.wants_text:
             destination.deliver_text(_as_rows(found))
         elif destination.wants_book:

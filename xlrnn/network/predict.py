@@ -18,7 +18,7 @@ from xlrnn.network.tables.predictor import Predictions, Predictor
 from xlrnn.network.tables.scoring import measure, shown
 from xlrnn.network.tables.table import Table
 from xlrnn.options import known_language
-from xlrnn.phases import job
+from xlrnn.phases import begin, job
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,7 @@ def predict(
     """
     with speaking(known_language(lang)), job():
         destination = Destination.choose(output, table, "predictions", [".xlsx", ".csv"], model_book)
+        begin(tr("Reading the table"))
         fitted = model_book.predictor if isinstance(model_book, FitResult) else _stored(model_book)
         headings = fitted.coding.layout.columns
         data = read_table(table, headings, sheet=sheet, range=range, encoding=encoding, decimal=decimal)
@@ -78,6 +79,7 @@ def _apply(predictor: Predictor, data: Table, destination: Destination) -> Predi
     if cases.blank:
         notes.append(tr("Rows with no input have no prediction: {count:,}.", count=len(cases.blank)))
 
+    begin(tr("Writing the workbook"))
     if destination.wants_text:
         destination.deliver_text(rows_with_answers(data, predictions))
     elif destination.wants_book:

@@ -23,6 +23,7 @@ from xlrnn.network.tables.in_memory import is_data, read_data
 from xlrnn.network.tables.sheets import likely_area, read_area
 from xlrnn.network.tables.table import Table
 from xlrnn.options import one_of
+from xlrnn.phases import begin
 from xlrnn.sheet.setup.resolve import find_sheet
 
 if TYPE_CHECKING:
@@ -166,6 +167,7 @@ class Destination:
         elif self.book is not None:
             with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, open_document(self.book) as book:
                 results.book.save(path := Path(folder, "xlrnn-result.xlsx"))
+                begin(tr("Adding the sheets"))  # which nothing may cut short
                 self.sheets = book.add_sheets(path)
 
     @property

@@ -141,9 +141,9 @@ class Run:
         self.document.preview({**edits, **self.display.edits()}, self.display.line(), eager)
 
     def deliver(self, ending: Ending) -> Result:
-        with ctrl_c_as_stop() as pressed:
-            pressed()  # there is something to keep
-            return self._deliver(ending, lambda: pressed() or (self._stop and self._stop()))
+        with ctrl_c_as_stop(self._stop) as stop:
+            stop()  # there is something to keep
+            return self._deliver(ending, stop)
 
     def _deliver(self, ending: Ending, stop: Stop) -> Result:
         self._stopwatch.lap("train")

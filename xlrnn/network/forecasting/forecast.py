@@ -16,9 +16,11 @@ from xlrnn.network.forecasting.intervals import margins
 from xlrnn.network.tables.coding import bridged
 from xlrnn.network.tables.series import FEWEST_VALUES
 from xlrnn.network.trials import clearly_lower
+from xlrnn.phases import StopRequested
 
 MAX_HISTORY = 5000  # older values are not used
 MAX_HORIZON = 1000
+_FEW_SERIES = 20  # are fitted in a second or two, so a Stop still gets their forecast
 
 
 class SeriesOutlook(NamedTuple):
@@ -71,12 +73,14 @@ def forecast_series(
     """Continue each series from its last number; NaN is a gap. Its `drivers` have a row for each value and step ahead.
 
     `season` fixes the length of the cycle (1 for none); otherwise the lengths in `calendar` are tried, or else those
-    that the values suggest. After `stop`, the forecast goes without the network.
+    that the values suggest. After `stop`, the forecast goes without the network, unless many series remain.
     """
     report = progress or (lambda share, stage: None)
     fitted = []
     for index, values in enumerate(series):
         report(index / len(series) / 2, tr("Fitting the simple models"))
+        if len(series) - index > _FEW_SERIES and stop and stop():
+            raise StopRequested
         name = names[index] if names else tr("series {number}", number=index + 1)
         own_drivers = drivers[index] if drivers else np.zeros((len(values) + horizon, 0))
         used = _used_part(values, name, season)

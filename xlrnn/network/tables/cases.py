@@ -13,6 +13,7 @@ from xlrnn.messages import tr
 from xlrnn.network.tables.layout import Channel, Layout
 from xlrnn.network.tables.table import Column, Table
 from xlrnn.network.tables.times import read_times
+from xlrnn.phases import ticking
 
 MAX_STEPS = 5000
 MAX_ROWS = 500_000  # a training and a test table must fit on one sheet together
@@ -93,7 +94,7 @@ def is_known(values: np.ndarray) -> np.ndarray:
 def _from_text(table: Table, layout: Layout) -> Cases:
     channel = layout.channels[0]
     cells = table.require(channel.name).cells
-    split = [[] if is_missing(cell) else tokens(tidy(cell), channel.kind) for cell in cells]
+    split = [[] if is_missing(cell) else tokens(tidy(cell), channel.kind) for cell in ticking(cells, 10)]
     steps = np.array([token for line in split for token in line], object)
     return _of_rows(table, np.array(list(map(len, split))), [steps])
 
@@ -136,4 +137,4 @@ def group_numbers(*keys: Column) -> np.ndarray:
 def numbered(labels: Iterable[Hashable]) -> np.ndarray:
     """Equal labels share a number. They count from 0, as they first appear."""
     numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(label, len(numbers)) for label in labels])
+    return np.array([numbers.setdefault(label, len(numbers)) for label in ticking(labels)])

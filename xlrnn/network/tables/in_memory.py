@@ -15,6 +15,7 @@ from xlrnn.messages import option_name, tr
 from xlrnn.network.tables.dates import read_year
 from xlrnn.network.tables.finding import Row, find_table, named_columns, refuse_if_huge, without_totals
 from xlrnn.network.tables.table import Source, Table
+from xlrnn.phases import ticking
 
 
 def is_data(source: object) -> bool:
@@ -35,7 +36,7 @@ def read_data(data: Any, expected: Collection[str] = (), decimal: str | None = N
     refuse_if_huge(source.title, len(named) * max(lengths))
     heading: list[Value] = [_heading(name) for name, _ in named]
     lines = zip(*(cells for _, cells in named), strict=True)
-    rows = [Row(number, list(map(_cell, cells))) for number, cells in enumerate(lines, 1)]
+    rows = [Row(number, list(map(_cell, cells))) for number, cells in enumerate(ticking(lines, len(named)), 1)]
     return Table(source, named_columns(source, heading, rows, keep_all=True))
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from xlrnn.formula.spelling import tidy
+from xlrnn.messages import tr
 from xlrnn.network.choose import Fit, fit_network
 from xlrnn.network.sequences import Sequences
 from xlrnn.network.tables import holdout
@@ -17,6 +18,7 @@ from xlrnn.network.tables.layout import FEWEST_TO_TEST
 from xlrnn.network.tables.predictor import Predictions, Predictor
 from xlrnn.network.tables.scoring import Score, measure, score
 from xlrnn.network.trials import clearly_lower
+from xlrnn.phases import begin
 
 _PROBE_EFFORT = 0.05
 _MEMORY_GAIN = 0.2  # of the error. Two trainings on independent rows differ by less
@@ -70,6 +72,7 @@ def learn(dataset: Dataset, **settings: Any) -> Study:
     cases, answers = dataset.cases, dataset.answers
     sequences = dataset.coding.encode(cases)
     fit = _train(dataset, sequences, **settings)
+    begin(tr("Checking the result"))
     predictor = Predictor(dataset.coding, replace(fit.model, labels=answers.labels[: fit.model.architecture.outputs]))
     predictions = Predictions(predictor, cases, answers, predictor.outputs(cases), dataset.tested)
 

@@ -10,6 +10,7 @@ from xlrnn.formula.spelling import label_key, plain
 from xlrnn.messages import by_door, option, tr
 from xlrnn.network.tables.finding import Row, find_table, refuse_if_huge, without_totals
 from xlrnn.network.tables.table import Source, Table
+from xlrnn.phases import ticking
 
 
 def read_area(snapshot: Snapshot, area: Area, expected: Collection[str] = (), decimal: str | None = None) -> Table:
@@ -17,7 +18,7 @@ def read_area(snapshot: Snapshot, area: Area, expected: Collection[str] = (), de
     area = _around(snapshot, area.first) if area.size == 1 else area
     sheet = snapshot.sheets[area.sheet]
     filled: dict[int, dict[int, Value]] = defaultdict(dict)
-    for key, value in sheet.values.items():
+    for key, value in ticking(sheet.values.items()):
         row, column = row_and_column(key)
         if area.top <= row <= area.bottom and area.left <= column <= area.right:
             filled[row][column] = None if isinstance(value, str) and not value.strip() else value

@@ -19,6 +19,7 @@ from xlrnn.formula.snapshot import Value
 from xlrnn.messages import by_door, option, tr
 from xlrnn.network.tables.dates import is_date, read_month
 from xlrnn.network.tables.units import Units, base_unit, converted, likely_units, read_amount
+from xlrnn.phases import ticking
 
 Kind = Literal["empty", "numbers", "dates", "labels"]
 _SAMPLE = 200
@@ -100,7 +101,7 @@ class Column:
     @cached_property
     def keys(self) -> list[str]:
         """Labels in a form that compares equal across spellings; "" where missing."""
-        return ["" if spelling.is_missing(cell) else spelling.label_key(cell) for cell in self.cells]
+        return ["" if spelling.is_missing(cell) else spelling.label_key(cell) for cell in ticking(self.cells)]
 
     @cached_property
     def groups(self) -> list[str]:
@@ -109,12 +110,12 @@ class Column:
     @cached_property
     def numbers(self) -> np.ndarray:
         """NaN where missing. Anything else that is no number is refused."""
-        return np.array([self._number(index) for index in range(len(self.cells))])
+        return np.array([self._number(index) for index in ticking(range(len(self.cells)))])
 
     @property
     def readable_numbers(self) -> np.ndarray:
         """NaN for all else."""
-        bare = (self._bare(cell) for cell in self.cells)
+        bare = map(self._bare, ticking(self.cells))
         numbers = [x if isinstance(x, float) else spelling.read_number(x, self._decimal or ".") for x in bare]
         return np.array(numbers, float).clip(-_LARGEST, _LARGEST)
 

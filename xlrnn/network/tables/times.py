@@ -14,6 +14,7 @@ from xlrnn.formula.spelling import is_missing_number, is_number, label_key, tidy
 from xlrnn.messages import tr
 from xlrnn.network.tables import dates
 from xlrnn.network.tables.table import Column
+from xlrnn.phases import ticking
 
 _TIME = re.compile(
     r"t|(time ?)?step|time(stamp|point)?|frame|(.* )?date(time)?|hour|day|week|month|quarter|(fiscal )?year|fy"
@@ -218,7 +219,7 @@ def _from_text(column: Column) -> np.ndarray:
 def _serials(column: Column, order: str) -> np.ndarray:
     offset = DAYS_TO_1904 if column.source.date1904 else 0
     serials = np.array([x + offset if isinstance(x, float) and 0 < x < _SERIALS[1] else math.nan for x in column.cells])
-    read = {index: dates.read_date(cell, order) for index, cell in enumerate(column.cells)}
+    read = {index: dates.read_date(cell, order) for index, cell in enumerate(ticking(column.cells))}
     moments = {index: one for index, one in read.items() if one}
     for (index, one), year in zip(moments.items(), _years(list(moments.values())), strict=True):
         if year % 4 == 0 or (one.month, one.day) != (2, 29):

@@ -12,6 +12,7 @@ from xlrnn.formula.spelling import is_number, label_key
 from xlrnn.network.tables.dates import is_date
 from xlrnn.network.tables.table import Column, Table
 from xlrnn.network.tables.times import holds_years
+from xlrnn.phases import tick
 
 _LABELS, _FIGURES = 3, 12  # columns that are looked at, from the left
 _FOOT = 12  # the most summary rows at one end
@@ -75,6 +76,7 @@ class _Sums:
         """Where the summary rows at the end begin."""
         fewest = 2 if self.figures.shape[1] > 3 else 3  # in a narrow table, chance sums two rows too easily
         for start in range(max(fewest, len(rows) - _FOOT), len(rows)):
+            tick(len(rows))
             above = self.figures[rows[:start]]
             if self._opens_summary(rows[start], above) and all(self._goes_on(row, above) for row in rows[start + 1 :]):
                 return start
