@@ -1,6 +1,7 @@
 """Ordinary xlwings code, run on Calc."""
 
 from datetime import datetime
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -85,6 +86,14 @@ def test_moving_about(sheet):
     assert [sheet["B2"].end(way).address for way in ("down", "right", "up")] == ["$B$4", "$C$2", "$B$1"]
     assert sheet["B9"].end("up").get_address(False, False, True) == "Sheet1!B4"
     assert sheet["B2:C4"][1:, 1].value == [4, 6]
+
+
+def test_a_window_that_is_closing_only_misses_the_status_line(sheet, calc, monkeypatch):
+    frame = SimpleNamespace(createStatusIndicator=lambda: None)
+    closing = SimpleNamespace(api=SimpleNamespace(CurrentController=SimpleNamespace(Frame=frame)))
+    monkeypatch.setattr("xlrnn.book.live.calc.books.CalcBooks.active", closing)
+    calc.status_bar = "Done"
+    assert calc.status_bar == "Done"
 
 
 def test_settings_are_restored_and_the_book_saves(sheet, calc, tmp_path):

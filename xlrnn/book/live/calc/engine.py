@@ -134,10 +134,11 @@ class CalcApp(base_classes.App):
             with suppress(CalcError):  # its window may have been closed
                 self._indicator.start(text, 0) if text else self._indicator.end()
         elif text and len(self.books):
+            # A workbook that is closing loses these one after another.
             controller = self.books.active.api.CurrentController
-            frame = controller and controller.Frame  # a workbook that is closing has none
-            if frame:
-                self._indicator = frame.createStatusIndicator()
+            frame = controller and controller.Frame
+            self._indicator = frame and frame.createStatusIndicator()
+            if self._indicator:
                 self._indicator.start(text, 0)
         self._status, self._indicator = text or False, self._indicator if text else None
 
