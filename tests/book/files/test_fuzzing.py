@@ -63,3 +63,24 @@ def test_edits_arrive_exactly_and_undo_exactly(tmp_path_factory, first, second):
 @given(st.sets(CELLS))
 def test_blocks_cover_each_cell_once(cells):
     assert sorted(cell for block in blocks(cells) for cell in block.cells()) == sorted(cells)
+
+
+def test_damaged_compression_is_refused_or_changes_nothing(tmp_path):
+    path = make_workbook(tmp_path / "seed.xlsx", MODEL)
+    whole, expected, refusals = path.read_bytes(), contents(read_workbook(path)), 0
+    start = whole.index(b"sheet1.xml") + len(b"sheet1.xml")
+    for place in range(start, start + 200):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 0x10]) + whole[place + 1 :])
+        try:
+            assert contents(read_workbook(path)) == expected
+        except xlrnn.BadInput:
+            refusals += 1
+    assert refusals > 150
+
+
+def test_a_part_that_is_zipped_quickly_unzips_alike(tmp_path, monkeypatch):
+    path = make_workbook(tmp_path / "seed.xlsx", MODEL)
+    usual = parts(write_cells(path, {"S!B2": 5.0}, tmp_path / "usual.xlsx"))
+    monkeypatch.setattr("xlrnn.book.files.package_edit._LARGE_PART", 0)
+    quick = parts(write_cells(path, {"S!B2": 5.0}, tmp_path / "quick.xlsx"))
+    assert quick["xl/worksheets/sheet1.xml"] == usual["xl/worksheets/sheet1.xml"] and quick.keys() == usual.keys()

@@ -2,7 +2,6 @@
 
 import posixpath
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -13,6 +12,7 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.parsers.expat import ExpatError
 
+from xlrnn.book.files.deflate import DAMAGED_STREAM, open_to_read
 from xlrnn.book.files.system_errors import system_reason
 from xlrnn.book.files.text import local_name
 from xlrnn.errors import BadInput
@@ -28,7 +28,7 @@ _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 # What zipfile, the XML parsers, and our own conversions and look-ups raise on bytes that break the format.
 _DAMAGE = (
     zipfile.BadZipFile,
-    zlib.error,
+    *DAMAGED_STREAM,
     EOFError,
     OSError,
     RuntimeError,
@@ -73,7 +73,7 @@ class Package:
     def chunks(self, part: str) -> Iterator[bytes]:
         """A large part need never be in memory whole."""
         entry = self.entry(part)
-        with self.zip.open(entry) as stream:
+        with open_to_read(self.zip, entry) as stream:
             while chunk := stream.read(CHUNK):
                 yield chunk
                 tick(len(chunk) // _BYTES_PER_WORK, stream.tell() / entry.file_size)

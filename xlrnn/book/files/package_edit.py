@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from lxml import etree
 
+from xlrnn.book.files.deflate import open_to_write_quickly
 from xlrnn.book.files.package import Package, relationships_part
 
 # lxml's, because ElementTree renames namespace prefixes, and Excel refuses an mc:Ignorable that names lost ones.
@@ -17,7 +18,7 @@ Content: TypeAlias = bytes | Element | Iterator[bytes]
 
 _CONTENT_TYPES = "[Content_Types].xml"
 _NO_LINKS = b'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"/>'
-_LARGE_PART = 4 << 20  # is zipped at the fastest level, as the usual one takes three times as long
+_LARGE_PART = 4 << 20  # is zipped quickly, and not tightly
 
 
 class PackageEdit:
@@ -75,8 +76,7 @@ class PackageEdit:
         with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
             for part in self._parts:
                 is_large = part in self.package and self.package.entry(part).file_size > _LARGE_PART
-                archive.compresslevel = 1 if is_large else 6
-                with archive.open(part, "w") as stream:
+                with open_to_write_quickly(archive, part) if is_large else archive.open(part, "w") as stream:
                     stream.writelines(self._chunks(part))
         return buffer.getvalue()
 
