@@ -17,6 +17,7 @@ from tests.ui.addin.manager import Manager
 _TRIES = 5
 _PAUSE = 0.8  # seconds between two clicks of someone who looks at the result
 _XLWINGS_ALONE = "import sys; sys.modules.update(pandas=None, matplotlib=None, PIL=None, polars=None); import xlwings"
+_XLWINGS_AS_INSTALLED = "import sys; sys.modules.update(pandas=None, polars=None); import xlwings"
 _WHERE_THE_PANEL_S_BUTTONS_ARE = """
 import json, pathlib
 from xlrnn.book.live.place import BookPlace
@@ -67,7 +68,10 @@ def _with_the_panel(desk, manager):
         work = f"Click on the {where}'s {button} to the first changed weight, with the panel open"
         yield Row(work, "starting Python, importing xlwings without pandas and Matplotlib", peer, ours, 1)
     ours = median(to_a_change("Step", "sheet", edit=True) for _ in range(3))
-    yield Row("Click on the sheet's Step straight after an edit, so that it must read again", "the same", peer, ours, 0)
+    work = "Click on the sheet's Step after an edit, so that it must read again"
+    yield Row(work, "the same", peer, ours, 0)
+    peer = median(_imports(_XLWINGS_AS_INSTALLED) for _ in range(_TRIES))
+    yield Row(work, "starting Python, importing xlwings as xlrnn installs it, with Matplotlib", peer, ours, 1)
     desk.end_workers()
 
 

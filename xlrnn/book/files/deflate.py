@@ -9,7 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from isal import isal_zlib
 
-DAMAGED_STREAM = isal_zlib.error, zlib.error
+DAMAGED_STREAM: tuple[Any, ...] = isal_zlib.error, zlib.error
 _WITHOUT_HEADER = -isal_zlib.MAX_WBITS  # as a zip holds its streams
 
 
