@@ -118,7 +118,7 @@ def test_batches_average_to_the_whole_gradient(size):
 
 
 def test_tiles_shared_with_helpers_give_the_same_gradient_to_callers_side_by_side(monkeypatch):
-    monkeypatch.setattr(costs, "GRAPH_THREAD", 1.0)
+    monkeypatch.setattr(costs, "GRAPH_HELPER", 1.0)
     objective = objective_of(hand_built.dense(300))
     weights = objective.random_weights(np.random.default_rng(0), 400)
 

@@ -22,6 +22,7 @@ TRAINING_RUN = 3e8  # Python's share of training one network from a table
 RECALCULATION = 5e7  # one recalculation by the spreadsheet program, and reading the result
 
 # How much is worth doing at a time.
+GRAPH_HELPER = 5e5  # of one gradient: less does not repay sharing with a thread that is awake already
 GRAPH_THREAD = 6e6  # of the graph kernel: less does not repay waking a thread
 NETWORK_THREAD = 3e7  # the same for the fused kernels, which count bare multiply-adds in single precision
 FULL_ITERATION = 2e6  # restarts are added until an iteration costs this much, so that Python's share is small

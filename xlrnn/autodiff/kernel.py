@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from xlrnn.autodiff.instructions import FOLDED, INSTRUCTION, TERM, WIDTH, Frame
+from xlrnn.autodiff.instructions import FOLDED, INSTRUCTION, RUN, TERM, WIDTH, Frame
 from xlrnn.autodiff.machine.board import JOB, await_post, await_reports, claim, post, report
 from xlrnn.autodiff.machine.jit import helper, kernel, subroutine
 from xlrnn.autodiff.machine.lanes import load, store, total, zeros
@@ -37,7 +37,7 @@ LAYOUT = np.dtype(
     [
         (field, np.int64)
         for field in (
-            *("code", "terms", "tile_constants", "links", "guesses", "memory"),
+            *("code", "terms", "tile_constants", "links", "runs", "guesses", "memory"),
             "adjoints",  # a row for memory, then one for each chunk of tiles
             *("registers", "register_adjoints", "folded"),  # a row for each thread's seat. `folded` is left at zero
             *("included", "chunks_step"),  # the kernel fills these in, for its helpers
@@ -51,7 +51,7 @@ LAYOUT = np.dtype(
 @helper
 def _run_tiles(step: np.record, layout: np.record, seat: int) -> None:
     """Each tile goes forward and straight back, while its registers are still in the cache."""
-    code, terms = pointer(layout.code, INSTRUCTION), pointer(layout.terms, TERM)
+    code, terms, runs = pointer(layout.code, INSTRUCTION), pointer(layout.terms, TERM), pointer(layout.runs, RUN)
     memory = pointer(layout.memory, np.float64)
     registers = pointer(layout.registers, np.float64) + seat * layout.seat_size
     adjoints = pointer(layout.register_adjoints, np.float64) + seat * layout.seat_size
@@ -74,7 +74,7 @@ def _run_tiles(step: np.record, layout: np.record, seat: int) -> None:
         for at in range(gathered):
             registers[at] = memory[links[exports + at]]
         constants = pointer(layout.tile_constants, np.float64) + (step.constants + tile * columns - active)
-        frame = Frame(terms, registers, adjoints, active, memory, partial, layout.slots, folded, constants)
+        frame = Frame(terms, runs, registers, adjoints, active, memory, partial, layout.slots, folded, constants)
         forward(code, step.first, step.stop, frame, zero)
         for export in range(exports):
             store(memory, exported + export * WIDTH, load(registers, links[export] * WIDTH, zero))
@@ -145,7 +145,8 @@ def run_program(
     layout, board = pointer(layout_address, LAYOUT)[0], pointer(board_address, np.int64)
     code, slots = pointer(layout.code, INSTRUCTION), layout.slots
     memory, adjoints = pointer(layout.memory, np.float64), pointer(layout.adjoints, np.float64)
-    frame = Frame(pointer(layout.terms, TERM), memory, adjoints, slots, memory, adjoints, slots, adjoints, memory)
+    terms, runs = pointer(layout.terms, TERM), pointer(layout.runs, RUN)
+    frame = Frame(terms, runs, memory, adjoints, slots, memory, adjoints, slots, adjoints, memory)
     held, one = True, zeros(memory, 1)
     for row in range(len(inputs)):
         for place in range(len(steps)):

@@ -37,7 +37,7 @@ class Plan:
         self._work_in_one_lane += singles_cost
         tile_costs = [WIDTH * _cost(self._assembly.tables, members[0]) for _, members in groups]
         work = sum(fields["count"] * cost for (fields, _), cost in zip(groups, tile_costs, strict=True))
-        count = _MOST_CHUNKS if work > costs.GRAPH_THREAD else 1
+        count = _MOST_CHUNKS if work > costs.GRAPH_HELPER else 1
         while count > 2 and work < 100 * count * exported.start:  # merging the chunks' gradients must stay cheap
             count //= 2
         steps: list[Fields] = []
@@ -55,7 +55,8 @@ class Plan:
 
     def finish(self) -> "Plan":
         assembly = self._assembly
-        self.arrays = tuple(pile.joined() for pile in (assembly.code, assembly.terms, assembly.data, assembly.links))
+        piles = assembly.code, assembly.terms, assembly.data, assembly.links, assembly.runs
+        self.arrays = tuple(pile.joined() for pile in piles)
         self.slots, self.constants = assembly.slots, assembly.constants.joined()
         # The rows' own numbers, which may be changed in place, and the input node that each line multiplies, or -1.
         self.data, self.multiplied = self.arrays[2].reshape(-1, WIDTH), assembly.multiplied.joined()

@@ -98,14 +98,15 @@ class Runner:
     def _share(self, steps: np.ndarray, included: np.ndarray, *rows: np.ndarray) -> bool:
         """Threads take whole rows of inputs if there are enough, or else chunks. Returns whether the guesses held."""
         count = len(rows[0])
-        if self.plan.work * count < costs.GRAPH_THREAD or threads.COUNT == 1:
-            return self._scratch.run_alone(steps, included, *rows)
-        if count < threads.COUNT and self.plan.chunks > 1 and _BOARD_IN_USE.acquire(blocking=False):
+        by_rows = count >= threads.COUNT and self.plan.work * count >= costs.GRAPH_THREAD
+        if not by_rows and threads.COUNT > 1 and self.plan.chunks > 1 and _BOARD_IN_USE.acquire(blocking=False):
             try:
                 threads.call_helpers(_help_out)
                 return self._scratch.run_with_helpers(steps, included, *rows)
             finally:
                 _BOARD_IN_USE.release()
+        if not by_rows:
+            return self._scratch.run_alone(steps, included, *rows)
         verdicts = []
 
         def run_rows(first: int, stop: int) -> None:

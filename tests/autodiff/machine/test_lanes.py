@@ -37,6 +37,15 @@ def test_functions_agree_with_numpy(dtype, reach, tolerance):
         np.testing.assert_allclose(results, [np.exp(numbers), np.tanh(numbers), np.log(numbers)], rtol=tolerance)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_tanh_never_passes_1_and_is_exact_to_its_last_digits(dtype):
+    numbers = np.linspace(-22, 22, 32 * 4001, dtype=dtype)
+    results = np.empty((3, len(numbers)), dtype)
+    apply_functions(numbers, results)
+    assert np.abs(results[1]).max() == 1
+    np.testing.assert_array_max_ulp(results[1], np.tanh(numbers), 5)
+
+
 def test_overflow_and_errors_stay_visible():
     results = np.empty((3, 32))
     apply_functions(np.resize([709.78, 709.79, -800.0, np.nan, 0.0], 32), results)

@@ -16,10 +16,11 @@ from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from xlrnn.autodiff.machine import vector
+from xlrnn.autodiff.machine.jit import HAS_AVX512
 from xlrnn.autodiff.machine.pointers import element_address
 from xlrnn.autodiff.machine.vector import Vector
 
-_REGISTER_LANES = 8  # doubles in the widest of processors' registers
+REGISTER_LANES = 8 if HAS_AVX512 else 4  # doubles in one of the processor's registers
 
 
 def aligned_zeros(shape: int | Sequence[int], dtype: Any = np.float64) -> np.ndarray:
@@ -59,6 +60,13 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, lanes: 
 def zeros(_typing: Any, array: Any, width: Any) -> Any:
     lanes = Lanes(array.dtype, width.literal_value)
     return lanes(array, width), lambda context, *_: ir.Constant(context.get_value_type(lanes), None)
+
+
+@intrinsic(prefer_literal=True)
+def at_most(_typing: Any, like: Any, width: Any) -> Any:
+    """Zeros in as many lanes as `like` has, or as `width` says if that is fewer."""
+    lanes = Lanes(like.dtype, min(like.width, width.literal_value))
+    return lanes(like, width), lambda context, *_: ir.Constant(context.get_value_type(lanes), None)
 
 
 @intrinsic
@@ -101,11 +109,13 @@ def add_products(_typing: Any, a: Any, b: Any, sums: Any) -> Any:
     """Adds a * b to `sums`, which has fewer lanes. Only their total is meaningful."""
 
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        lefts, rights = (_parts(builder, factor, _REGISTER_LANES) for factor in arguments[:2])
-        products = lefts[0] * rights[0]
+        lefts, rights = (_parts(builder, factor, REGISTER_LANES) for factor in arguments[:2])
+        so_far = Vector(builder, arguments[2])
+        fills_a_register = sums.width == REGISTER_LANES
+        products = vector.multiply_add(lefts[0], rights[0], so_far) if fills_a_register else lefts[0] * rights[0]
         for left, right in zip(lefts[1:], rights[1:], strict=True):
             products = vector.multiply_add(left, right, products)
-        return (_halved(products, sums.width) + Vector(builder, arguments[2])).value
+        return (products if fills_a_register else _halved(products, sums.width) + so_far).value
 
     return sums(a, b, sums), generate
 

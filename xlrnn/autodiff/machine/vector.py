@@ -87,30 +87,33 @@ def _clamp(x: Any, low: float, high: float) -> Any:
 
 
 def _split_exponential(x: Vector, offset: int = 0) -> tuple[Vector, Vector]:
-    """2^(k + offset) and e^r - 1, where x = k ln 2 + r."""
-    mantissa_bits, bias, terms = (52, 1023, 13) if x.is_double else (23, 127, 6)
+    """2^(k + offset) and r, where x = k ln 2 + r."""
+    mantissa_bits, bias = (52, 1023) if x.is_double else (23, 127)
     shifter = 1.5 * 2.0**mantissa_bits + bias + offset  # adding it leaves the biased exponent in the low bits
     shifted = multiply_add(x, 1 / math.log(2), shifter)
     k = shifted - shifter
     r = multiply_add(k, -_LN2_HIGH if x.is_double else -math.log(2), x)
     if x.is_double:
         r = multiply_add(k, -_LN2_LOW, r)
-    tail = _polynomial(r, [1 / math.factorial(n) for n in range(2, terms + 1)])
-    return shifted.with_bits(("shl", mantissa_bits)), multiply_add(r * r, tail, r)
+    return shifted.with_bits(("shl", mantissa_bits)), r
 
 
 def _exp(x: Vector) -> Vector:
     # Half the power, doubled afterwards, overflows exactly where e^x does. Results below `low` become 0.
-    low, high = (-708.3, 710.0) if x.is_double else (-87.3, 89.0)
-    half, rest = _split_exponential(_clamp(x, low, high), offset=-1)
-    return multiply_add(half, rest, half) * 2.0
+    low, high, terms = (-708.3, 710.0, 13) if x.is_double else (-87.3, 89.0, 6)
+    half, r = _split_exponential(_clamp(x, low, high), offset=-1)
+    tail = _polynomial(r, [1 / math.factorial(n) for n in range(2, terms + 1)])
+    return multiply_add(half, multiply_add(r * r, tail, r), half) * 2.0
 
 
 def _tanh(x: Vector) -> Vector:
-    limit = 40.0 if x.is_double else 20.0
-    power, rest = _split_exponential(_clamp(x + x, -limit, limit))
-    grown = multiply_add(power, rest, power - 1.0)
-    return grown / (grown + 2.0)
+    """By Padé's e^r = (even + odd) / (even - odd), which needs half the terms, and shares the one division."""
+    limit, order = (40.0, 6) if x.is_double else (20.0, 3)
+    power, r = _split_exponential(_clamp(x + x, -limit, limit))
+    coefficients = [math.comb(order, n) / math.perm(2 * order, n) for n in range(order + 1)]
+    even, odd = _polynomial(r * r, coefficients[::2]), r * _polynomial(r * r, coefficients[1::2])
+    less, more = power - 1.0, power + 1.0
+    return multiply_add(less, even, more * odd) / multiply_add(more, even, less * odd)
 
 
 def _log(x: Any) -> Any:
