@@ -134,7 +134,7 @@ def test_tiles_shared_with_helpers_give_the_same_gradient_to_callers_side_by_sid
 
 
 def test_an_error_value_in_one_row_of_a_layer_spoils_no_gradient():
-    """Four neurons of the same cells are computed together, and a row whose LN fails is left out by IFERROR."""
+    """Neurons of the same cells are computed together, and a row whose LN fails is left out by IFERROR."""
     random = np.random.default_rng(0)
     data, cells = random.uniform(0.5, 2, (70, 5)), {"A1": "=SUM(K11:K80)"}
     data[40, 2] = -1.0
@@ -150,6 +150,36 @@ def test_an_error_value_in_one_row_of_a_layer_spoils_no_gradient():
 
     objective = problem_of({"S": cells | {"A6": 1.0}}, weights="A2:E5,A6", loss="A1").objective
     assert BLOCKED_SUM in objective._rows.plan.arrays[0][:, 0]
+    assert_agree(objective, loss, 1)
+
+
+WEIGHT_PLACES = {
+    "along rows": np.arange(35).reshape(5, 7),
+    "down columns": np.arange(35).reshape(7, 5).T,
+    "backwards": np.arange(35).reshape(5, 7)[:, ::-1],
+    "scattered": np.random.default_rng(0).permutation(35).reshape(5, 7),
+    "shared": np.arange(35).reshape(5, 7) // 2 % 9,
+}
+
+
+@pytest.mark.parametrize("layout", WEIGHT_PLACES)
+def test_a_layer_s_weights_may_lie_anywhere_and_it_may_read_data_and_neurons(layout):
+    places, data = WEIGHT_PLACES[layout], np.random.default_rng(0).normal(size=(70, 3))
+    count = places.max() + 1
+    cells = {f"P{place + 1}": 0.1 for place in range(count)} | {"Q1": "=SUMSQ(G1:K70)"}
+    for row, numbers in enumerate(data.tolist(), 1):
+        cells |= {f"{column}{row}": number for column, number in zip("ABC", numbers, strict=True)}
+        cells |= {f"{own}{row}": f"=TANH({read}{row}*$P$1)" for own, read in ("DA", "EB", "FC")}
+        for column, own in zip("GHIJK", places.tolist(), strict=True):
+            terms = (f"{read}{row}*$P${place + 1}" for read, place in zip("DEFABCC", own, strict=True))
+            cells[f"{column}{row}"] = f"=1/(1+EXP(-({'+'.join(terms)})))"
+
+    def loss(w):
+        factors = jnp.hstack([jnp.tanh(data * w[0]), data, data[:, 2:]])
+        return jnp.sum(jax.nn.sigmoid(factors @ w[places].T) ** 2)
+
+    objective = problem_of({"S": cells}, weights=f"P1:P{count}", loss="Q1").objective
+    assert np.count_nonzero(objective._rows.plan.arrays[0][:, 0] == BLOCKED_SUM) == 8  # two pairs, there and back
     assert_agree(objective, loss, 1)
 
 

@@ -1,12 +1,11 @@
 """Turns nodes into the kernel's instructions: gives them registers, and lays their constants out tile by tile."""
 
-import operator
-
 import numpy as np
 
 from xlrnn.autodiff.graph import Tables
-from xlrnn.autodiff.instructions import BLOCKED_SUM, RUN, SNAPPED, WEIGHTED_SUM, WIDTH
+from xlrnn.autodiff.instructions import BLOCKED_SUM, RUN_FIELDS, SNAPPED, WEIGHTED_SUM, WIDTH
 from xlrnn.autodiff.machine.lanes import aligned_zeros
+from xlrnn.autodiff.pairing import pair_sums
 from xlrnn.autodiff.primitives import ACTIVATIONS, INPUT, SNAPPED_SUM, SUM, SUMS
 from xlrnn.autodiff.rows import IN_A_ROW, SLOPE, SLOPED
 
@@ -37,7 +36,7 @@ class Assembly:
     def __init__(self, tables: Tables, wanted: np.ndarray, slots: int) -> None:
         self.tables, self.wanted, self.slots = tables, wanted, slots
         self.code, self.terms, self.links = _Pile(np.int32, 6), _Pile(np.int32, 2), _Pile(np.int32)
-        self.data, self.constants, self.runs = _Pile(np.float64), _Pile(np.float64), _Pile(np.int32, len(RUN))
+        self.data, self.constants, self.runs = _Pile(np.float64), _Pile(np.float64), _Pile(np.int32, len(RUN_FIELDS))
         self.multiplied = _Pile(np.int32)  # for each WIDTH numbers of `data`, an input that they multiply, or -1
         self.slot_of = np.zeros(len(wanted), np.int64)
         self._register_of = np.full(len(wanted), -1, np.int32)
@@ -101,7 +100,7 @@ class Assembly:
         # Folding the weights' gradients afterwards costs about as much as two tiles gain.
         plain = weighted & (len(members) > 2 * WIDTH or counts.sum() > 8 * self.slots)
         plain[owners[from_memory & ((sources < 0) | (tables.operations[sources] != INPUT))]] = False
-        order = self._in_blocks(code, operands, counts, plain, self.wanted[model] & SLOPE, active)
+        order = pair_sums(code, operands, counts, plain, self.wanted[model] & SLOPE, active, self.runs.add)
         links = np.hstack([np.tile(targets[exported], (tiles, 1)), _in_tiles(gathered, tiles)])
         return self._listed(code[order], model[order]) | {
             "folded": int(operands[(code[owners, 0] == BLOCKED_SUM) & (offsets % 2 == 1)].max(initial=-1)) + 1,
@@ -134,31 +133,6 @@ class Assembly:
             code[others, 2 + operand] = operands[place]
             code[others, 5] |= (SLOPED[operations[others], operand] & varies[place]) << operand
         return code
-
-    def _in_blocks(
-        self,
-        code: np.ndarray,
-        operands: np.ndarray,
-        counts: np.ndarray,
-        plain: np.ndarray,
-        sloped: np.ndarray,
-        active: int,
-    ) -> np.ndarray:
-        """Marks `plain` sums of the same registers, in twos. Returns an order that brings each two together."""
-        places, ends = np.arange(len(code)), np.cumsum(counts)
-        unpaired: dict[tuple[bytes, int], tuple[int, np.ndarray]] = {}
-        for line in np.flatnonzero(plain & (counts > 4)).tolist():
-            factors, weights = operands[ends[line] - counts[line] : ends[line]].reshape(-1, 2).T
-            key = factors.tobytes(), sloped.item(line)
-            if key not in unpaired:
-                unpaired[key] = line, weights
-                continue
-            first, first_weights = unpaired.pop(key)
-            code[[first, line], 0], places[line] = BLOCKED_SUM, first
-            code[[first, line], 4] = self.runs.add(
-                _runs(factors.tolist(), first_weights.tolist(), weights.tolist(), active)
-            )
-        return np.argsort(places, kind="stable")
 
     def _listed(self, code: np.ndarray, nodes: np.ndarray) -> Fields:
         back = code[self.wanted[nodes] & SLOPE > 0][::-1]
@@ -197,25 +171,6 @@ def _registers(operations: np.ndarray, own: np.ndarray, counts: np.ndarray, expo
     in_place = (feeders >= 0) & np.isin(operations[feeders], SUMS) & (readers[feeders] == 1)
     registers[activations[in_place]] = feeders[in_place]
     return registers
-
-
-def _runs(factors: list[int], first_weights: list[int], second_weights: list[int], active: int) -> np.ndarray:
-    """A line of RUN's fields for each. None crosses from the `active` registers to the constants."""
-    terms, runs, start = list(zip(factors, first_weights, second_weights, strict=True)), [], 0
-
-    def steps_to(place: int) -> tuple[int, int] | None:
-        if place == len(terms) or (factors[place] < active) != (factors[start] < active):
-            return None
-        factor, first, second = map(operator.sub, terms[place], terms[place - 1])
-        return (factor, first) if first == second else None
-
-    while start < len(terms):
-        steps, stop = steps_to(start + 1), start + 1
-        while steps and steps_to(stop) == steps:
-            stop += 1
-        runs.append((stop - start, *terms[start], *(steps or (0, 0))))
-        start = stop
-    return np.array([*runs, (0,) * len(RUN)])
 
 
 def _distinct(lines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -12,12 +12,15 @@ from llvmlite import binding, ir
 from numba import types
 from numba.extending import intrinsic
 
+from xlrnn.autodiff import primitives
+from xlrnn.autodiff.machine import vector
 from xlrnn.autodiff.machine.vector import Vector
 from xlrnn.autodiff.primitives import FIRST_PRIMITIVE, PRIMITIVES, Primitive
 from xlrnn.autodiff.scipy_calls import ADDRESSES, ADDRESSES_SYMBOL
 from xlrnn.autodiff.special import FIRST_SPECIAL, FIRST_SPECIAL_SLOPE
 
 binding.add_symbol(ADDRESSES_SYMBOL, ctypes.addressof(ADDRESSES))
+primitives.logistic.register(Vector, vector.logistic)
 
 
 def _switch(codes: range, results_of: Callable[[Primitive, list[Vector]], Sequence[Any]]) -> Any:

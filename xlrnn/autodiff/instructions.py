@@ -18,9 +18,8 @@ FOLDED = 4  # lanes in which a blocked sum collects the gradient of each weight
 INSTRUCTION = np.dtype([(field, np.int32) for field in ("operation", "target", "a", "b", "c", "marks")])
 TERM = np.dtype([("left", np.int32), ("right", np.int32)])
 # Terms of a blocked sum whose factors' registers, and whose weights' slots, advance by even steps.
-RUN = np.dtype(
-    [(field, np.int32) for field in ("length", "factor", "first_weight", "second_weight", "factor_step", "weight_step")]
-)
+RUN_FIELDS = "length", "factor", "first_weight", "second_weight", "factor_step", "weight_step"
+RUN = np.dtype([(field, np.int32) for field in RUN_FIELDS])
 
 # Beside SUM, whose terms are pairs of registers:
 WEIGHTED_SUM = 3  # each term is a register, on the left, times a number in memory

@@ -5,6 +5,7 @@ A result that is not finite is Excel's error value, and the kernel stores it as 
 """
 
 from collections.abc import Callable
+from functools import singledispatch
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,7 +56,9 @@ def _share(a: Any, b: Any) -> Any:
     return np.where(a == b, 0.5, _truth(a > b, a))
 
 
-def _logistic(x: Any) -> Any:
+@singledispatch
+def logistic(x: Any) -> Any:
+    """The kernel has a quicker way to the same."""
     grown = np.exp(-x)
     return 1.0 / (1.0 + grown) + (grown - grown)  # Excel fails where EXP overflows, though the limit is 0
 
@@ -80,7 +83,7 @@ LN = define(lambda x: np.log(x), lambda y, x: (1.0 / x,))
 SQRT = define(lambda x: np.sqrt(x), lambda y, x: (np.where(y == 0.0, 0.0, 0.5 / y),))
 POWER = define(_power, _power_slopes)
 TANH = define(lambda x: np.tanh(x), lambda y, x: (1.0 - y * y,))
-LOGISTIC = define(_logistic, lambda y, x: (y * (1.0 - y),))
+LOGISTIC = define(lambda x: logistic(x), lambda y, x: (y * (1.0 - y),))
 SIN = define(lambda x: np.sin(x), lambda y, x: (np.cos(x),))
 COS = define(lambda x: np.cos(x), lambda y, x: (-np.sin(x),))
 ATAN = define(lambda x: np.arctan(x), lambda y, x: (1.0 / (1.0 + x * x),))

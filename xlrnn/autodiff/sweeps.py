@@ -35,11 +35,11 @@ def _value(line: np.record, frame: Frame, width: int, lane: int, zero: Any) -> A
     terms = frame.terms
     result = term = zero
     if line.operation == WEIGHTED_SUM:
-        for at in range(line.a, line.b):
+        for at in range(np.int64(line.a), line.b):
             term = operand(frame, terms[at].left * width + lane, zero) * frame.memory[terms[at].right]
             result += term  # not fused, so that it rounds as the spreadsheet does
     elif line.operation == SUM:
-        for at in range(line.a, line.b):
+        for at in range(np.int64(line.a), line.b):
             left, right = terms[at].left * width + lane, terms[at].right * width + lane
             term = operand(frame, left, zero) * operand(frame, right, zero)
             result += term
@@ -49,7 +49,7 @@ def _value(line: np.record, frame: Frame, width: int, lane: int, zero: Any) -> A
     return snapped(result, term) if line.marks & SNAPPED else result
 
 
-@subroutine
+@helper  # each width has one caller, where the compiler can see that the one-lane frame has no separate constants
 def forward(code: Pointer, first: int, stop: int, frame: Frame, zero: Any) -> None:
     width, part, place = lane_count(zero), at_most(zero, PASS), first
     while place < stop:
@@ -100,13 +100,13 @@ def _step_back(line: np.record, frame: Frame, width: int, lane: int, zero: Any) 
     if width > 1:
         store(frame.adjoints, target, zero)  # ready for the next tile
     if line.operation == WEIGHTED_SUM or line.operation == BLOCKED_SUM:
-        for at in range(line.a, line.b):
+        for at in range(np.int64(line.a), line.b):
             factor, weight = terms[at].left * width + lane, terms[at].right
             _add_adjoint(frame, factor, gradient, zero + frame.memory[weight])
             if weight < frame.slots:
                 frame.memory_adjoints[weight] += total(_scaled(gradient, operand(frame, factor, zero)))
     elif line.operation == SUM:
-        for at in range(line.a, line.b):
+        for at in range(np.int64(line.a), line.b):
             left, right = terms[at].left * width + lane, terms[at].right * width + lane
             _add_adjoint(frame, left, gradient, operand(frame, right, zero))
             _add_adjoint(frame, right, gradient, operand(frame, left, zero))
@@ -122,9 +122,8 @@ def backward(code: Pointer, first: int, stop: int, frame: Frame, zero: Any) -> N
     while place < stop:
         line = code[place]
         if width > 1 and line.operation == BLOCKED_SUM and place >= unblocked_until:
-            if (
-                total(load(frame.registers, line.target * width, zero) * 0.0) == 0.0
-            ):  # or a factor may be an error value
+            sums = load(frame.registers, line.target * width, zero)
+            if total(sums * 0.0) == 0.0:  # or else a factor may be an error value
                 block_backward(code + place, frame)
                 place += BLOCK
                 continue

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from xlrnn.formula.address import Area, Cell
+from xlrnn.formula.address import Area, Cell, position
 from xlrnn.formula.agreement import close
 from xlrnn.formula.blocks import array_areas
 from xlrnn.formula.snapshot import Snapshot, Value
@@ -126,9 +126,17 @@ def shown_points(snapshot: Snapshot, curve: Area | None) -> list[ScorePoint]:
     """Those that the workbook's curve holds."""
     if curve is None:
         return []
-    shown = [value if type(value) is float else None for value in map(snapshot.value, curve.cells())]
-    rows = np.array(shown, object).reshape(curve.shape).tolist()
-    return [ScorePoint(int(count), *scores) for count, *scores in rows if count is not None]
+    values, columns = snapshot.sheets[curve.sheet].values, range(curve.left + 1, curve.right + 1)
+
+    def number(row: int, column: int) -> float | None:
+        return value if type(value := values.get(position(row, column))) is float else None
+
+    counts = {row: number(row, curve.left) for row in range(curve.top, curve.bottom + 1)}
+    return [
+        ScorePoint(int(count), *(number(row, column) for column in columns))
+        for row, count in counts.items()
+        if count is not None
+    ]
 
 
 def thinned(points: list[ScorePoint], most: int) -> list[ScorePoint]:

@@ -1,12 +1,21 @@
 import numpy as np
 import pytest
 
+from xlrnn.autodiff import primitives
+from xlrnn.autodiff.machine import vector
 from xlrnn.autodiff.machine.jit import kernel
 from xlrnn.autodiff.machine.lanes import lanewise, load, multiply_add, store, total, zeros
 
 exp = lanewise(lambda x: np.exp(x))
 tanh = lanewise(lambda x: np.tanh(x))
 log = lanewise(lambda x: np.log(x))
+logistic = lanewise(vector.logistic)
+
+
+@kernel
+def squash(numbers):
+    for at in range(len(numbers)):
+        store(numbers, at, logistic(load(numbers, at, zeros(numbers, 1))))
 
 
 @kernel
@@ -44,6 +53,15 @@ def test_tanh_never_passes_1_and_is_exact_to_its_last_digits(dtype):
     apply_functions(numbers, results)
     assert np.abs(results[1]).max() == 1
     np.testing.assert_array_max_ulp(results[1], np.tanh(numbers), 5)
+
+
+def test_the_kernel_s_logistic_is_the_formula_s_up_to_where_that_overflows():
+    numbers = np.append(np.linspace(-700, 800, 150_001), [0.0, -709.78, -709.79, np.nan])
+    with np.errstate(all="ignore"):
+        expected = primitives.logistic(numbers)
+    squash(numbers)
+    np.testing.assert_allclose(numbers, expected, rtol=1e-15, atol=1e-307)
+    assert np.nanmax(numbers) == 1 and numbers[-4] == 0.5 and np.isnan(numbers[-2:]).all()
 
 
 def test_overflow_and_errors_stay_visible():

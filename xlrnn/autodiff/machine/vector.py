@@ -4,6 +4,7 @@ So a formula such as a primitive's derivative is written once, as plain NumPy, a
 """
 
 import math
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -106,14 +107,26 @@ def _exp(x: Vector) -> Vector:
     return multiply_add(half, multiply_add(r * r, tail, r), half) * 2.0
 
 
-def _tanh(x: Vector) -> Vector:
-    """By Padé's e^r = (even + odd) / (even - odd), which needs half the terms, and shares the one division."""
-    limit, order = (40.0, 6) if x.is_double else (20.0, 3)
-    power, r = _split_exponential(_clamp(x + x, -limit, limit))
+def _pade_parts(r: Vector) -> tuple[Vector, Vector]:
+    """e^r = (even + odd) / (even - odd). That takes half the terms of the series, and suits what divides anyway."""
+    order = 6 if r.is_double else 3
     coefficients = [math.comb(order, n) / math.perm(2 * order, n) for n in range(order + 1)]
-    even, odd = _polynomial(r * r, coefficients[::2]), r * _polynomial(r * r, coefficients[1::2])
-    less, more = power - 1.0, power + 1.0
+    return _polynomial(r * r, coefficients[::2]), r * _polynomial(r * r, coefficients[1::2])
+
+
+def _tanh(x: Vector) -> Vector:
+    limit = 40.0 if x.is_double else 20.0
+    power, r = _split_exponential(_clamp(x + x, -limit, limit))
+    (even, odd), less, more = _pade_parts(r), power - 1.0, power + 1.0
     return multiply_add(less, even, more * odd) / multiply_add(more, even, less * odd)
+
+
+def logistic(x: Any) -> Vector:
+    """For doubles: 1 / (1 + e^-x), and NaN where e^-x overflows."""
+    exponent = np.where(x < -math.log(sys.float_info.max), math.nan, -np.where(x > 100.0, 100.0, x))
+    half, r = _split_exponential(exponent, offset=-1)  # type: ignore[arg-type]
+    even, odd = _pade_parts(r)
+    return (even - odd) / multiply_add(half, (even + odd) * 2.0, even - odd)
 
 
 def _log(x: Any) -> Any:

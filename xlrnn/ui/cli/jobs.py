@@ -4,6 +4,7 @@ import argparse
 import dataclasses
 import json
 import math
+from contextlib import nullcontext
 from typing import Any
 
 import xlrnn
@@ -35,9 +36,13 @@ def run_job(options: argparse.Namespace) -> int:
 
 def run_training(options: argparse.Namespace, **further: object) -> int:
     from xlrnn.ui.cli.progress import watched  # which loads NumPy
+    from xlrnn.ui.cli.second_compiler import second_compiler
 
     total = vars(options).get("max_iterations") or vars(options).get("max_loops")
-    with watched(total, tr("loops") if options.command == "loop" else tr("iterations")) as (progress, stop):
+    with (
+        watched(total, tr("loops") if options.command == "loop" else tr("iterations")) as (progress, stop),
+        second_compiler() if options.command in ("demo", "train") else nullcontext(),
+    ):
         result = call_job(options, progress=progress, stop=stop, **further)
     print_result(result, options)
     return 0 if options.command in ("fit", "forecast") or result.reached else 1
