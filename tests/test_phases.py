@@ -1,9 +1,11 @@
 """Long phases show progress and can be cut short, and running out of memory loses no trained weights."""
 
 import csv
+import gc
 import signal
 import tempfile
 import threading
+import weakref
 
 import pytest
 
@@ -12,9 +14,12 @@ from tests.support import tables
 from tests.support.workbooks import cell, make_workbook, parts, rewrite
 from tests.ui.addin.desk import wait_for
 from xlrnn import phases
+from xlrnn.autodiff.graph import Graph
 from xlrnn.book.files.reader import read_workbook
 from xlrnn.formula.evaluator import Evaluator
+from xlrnn.garbage import collector_paused
 from xlrnn.messages import speaking
+from xlrnn.sheet.proof import Referee
 
 LINE = {"weights": "S!A1", "loss": "S!C1"}
 SMALL_NETWORK = {"cell": "gru", "hidden": 4, "formulas": "values"}
@@ -136,6 +141,18 @@ def test_running_out_of_memory_after_training_keeps_the_weights(path, monkeypatc
     result = xlrnn.train(path, **LINE)
     assert "memory" in str(result)
     assert read_workbook(result.output).value(cell("S!A1")) == pytest.approx(3)
+
+
+def test_the_graph_s_memory_is_free_by_the_time_of_the_proof(path, monkeypatch):
+    graphs, add_inputs, proved = weakref.WeakSet(), Graph.add_inputs, Referee.proved
+    monkeypatch.setattr(Graph, "add_inputs", lambda graph, count: graphs.add(graph) or add_inputs(graph, count))
+    alive = []
+    monkeypatch.setattr(Referee, "proved", lambda *given: alive.append(len(graphs)) or proved(*given))
+    xlrnn.train(path, **LINE)  # compiling a kernel would leave cycles
+    gc.collect()
+    with collector_paused():
+        xlrnn.train(path, **LINE)
+    assert alive[-1] == 0
 
 
 @pytest.mark.parametrize("cause", ["stop", "memory"])

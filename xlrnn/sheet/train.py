@@ -97,10 +97,11 @@ def train(
             weights, loss, accuracy, test_loss, test_accuracy, maximize, goal, sheet, cases, into, test_cases
         )
         with opened(book, roles, live, output, report, stop, settings.time_limit) as run:
-            return _train(run, settings, fresh, progress, stop)
+            ending = _train(run, settings, fresh, progress, stop)  # whose graph is freed before the proof needs memory
+            return run.deliver(ending)
 
 
-def _train(run: Run, settings: Settings, fresh: bool, progress: Watcher, stop: Stop) -> Result:
+def _train(run: Run, settings: Settings, fresh: bool, progress: Watcher, stop: Stop) -> Ending:
     setup, problem, rate = run.setup, _problem(run), None
     if settings.learning_rate or settings.optimizer == "descent":
         rate = known_rate(run.snapshot, setup, settings.learning_rate)
@@ -139,7 +140,7 @@ def _train(run: Run, settings: Settings, fresh: bool, progress: Watcher, stop: S
             raise
         [best], note = kept, tr("The computer ran out of memory, so these are the best weights up to then.")
         ending = Ending(problem.edits(best.weights), Reason.STOPPED, best.iteration, Scores(), [note])
-    return run.deliver(ending)
+    return ending
 
 
 def _solved(

@@ -8,6 +8,7 @@ A first parameter of type `Site` is not an argument: it is where the formula sta
 import inspect
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -212,29 +213,32 @@ class _ExcelFunction:
 
     def _apply(self, context: Context, values: list[Any], prepared: list[tuple[Any, _Kind | None]]) -> Any:
         lifted = [(index, kind) for index, (_, kind) in enumerate(prepared) if kind is not None]
-
-        def with_entries(*entries: Any) -> Any:
-            given = values.copy()
-            for place, ((index, kind), entry) in enumerate(zip(lifted, entries, strict=True)):
-                if kind.fixed and type(entry) is Node:
-                    if kind.convert in (to_integer, to_index) and not entry.boolean and type(entry.ids) is int:
-                        entry = entry if is_whole(entry.graph, entry.ids) else apply(primitives.FLOOR, entry)
-                    return known(lambda case: with_entries(*entries[:place], case, *entries[place + 1 :]), entry)  # noqa: B023
-                given[index] = kind.convert(entry)  # type: ignore[misc]
-            try:
-                result = self.body(context.site, *given) if self._takes_site else self.body(*given)
-            except ValueError:  # outside a mathematical function's domain
-                return CellError.NUM
-            if type(result) is int:
-                return float(result)
-            return result if whole else single(result)
-
         entries = [values[index] for index, _ in lifted]
         whole = np.ndarray not in map(type, entries)
         try:
-            return on_entries(with_entries, *entries)
+            return on_entries(partial(self._with_entries, context.site, values, lifted, whole), *entries)
         except Unsupported as refusal:
             raise refusal.within(self.name) from None
+
+    def _with_entries(
+        self, site: Site, values: list[Any], lifted: list[tuple[int, _Kind]], whole: bool, *entries: Any
+    ) -> Any:
+        """A method, since a closure that called itself would keep the graph in memory until the next collection."""
+        given = values.copy()
+        for place, ((index, kind), entry) in enumerate(zip(lifted, entries, strict=True)):
+            if kind.fixed and type(entry) is Node:
+                if kind.convert in (to_integer, to_index) and not entry.boolean and type(entry.ids) is int:
+                    entry = entry if is_whole(entry.graph, entry.ids) else apply(primitives.FLOOR, entry)
+                again = partial(self._with_entries, site, values, lifted, whole, *entries[:place])
+                return known(lambda case: again(case, *entries[place + 1 :]), entry)  # noqa: B023
+            given[index] = kind.convert(entry)  # type: ignore[misc]
+        try:
+            result = self.body(site, *given) if self._takes_site else self.body(*given)
+        except ValueError:  # outside a mathematical function's domain
+            return CellError.NUM
+        if type(result) is int:
+            return float(result)
+        return result if whole else single(result)
 
 
 def _prepare(argument: tuple[Tree, tuple[_Kind, Any]], context: Context) -> tuple[Any, _Kind | None]:
