@@ -196,7 +196,10 @@ def tick_during(call: Callable[[], object]) -> None:
         except Exception as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()  # an executor's thread would hold up the exit
+    try:
+        threading.Thread(target=run, daemon=True).start()  # an executor's thread would hold up the exit
+    except RuntimeError:  # there is no room for its stack
+        raise MemoryError from None
     while not wait([outcome], _HEARTBEAT_SECONDS).done:
         tick(_WORK_BETWEEN_LOOKS)
     outcome.result()

@@ -12,6 +12,7 @@ from tests.support.required import peer
 from xlrnn.autodiff import costs
 from xlrnn.autodiff.instructions import BLOCKED_SUM
 from xlrnn.autodiff.machine import threads
+from xlrnn.autodiff.runner import Runner
 from xlrnn.optimize.settings import Settings
 
 jax, jnp = peer("jax"), peer("jax.numpy")
@@ -115,6 +116,18 @@ def test_batches_average_to_the_whole_gradient(size):
     parts = [objective.evaluate(weights, batch).gradient for batch in objective.batches(size, random)]
     assert not np.allclose(parts[0], parts[1])
     np.testing.assert_allclose(np.mean(parts, axis=0), objective.evaluate(weights).gradient, atol=1e-12)
+
+
+def test_no_helper_is_called_before_the_kernel_is_loaded(monkeypatch):
+    """On a first run it would do the compiling, and report that from a thread which may not talk to Excel."""
+    monkeypatch.setattr(costs, "GRAPH_HELPER", 1.0)
+    plan, called = objective_of(hand_built.dense(300))._rows.plan, []
+    monkeypatch.setattr(threads, "COUNT", 2)
+    monkeypatch.setattr(threads, "call_helpers", called.append)
+    runner = Runner(plan)
+    assert not called
+    runner.values(np.zeros((1, plan.inputs)))
+    assert called
 
 
 def test_tiles_shared_with_helpers_give_the_same_gradient_to_callers_side_by_side(monkeypatch):

@@ -99,7 +99,8 @@ class Runner:
         """Threads take whole rows of inputs if there are enough, or else chunks. Returns whether the guesses held."""
         count = len(rows[0])
         by_rows = count >= threads.COUNT and self.plan.work * count >= costs.GRAPH_THREAD
-        if not by_rows and threads.COUNT > 1 and self.plan.chunks > 1 and _BOARD_IN_USE.acquire(blocking=False):
+        by_chunks = not by_rows and count > 0 and threads.COUNT > 1 and self.plan.chunks > 1
+        if by_chunks and _BOARD_IN_USE.acquire(blocking=False):
             try:
                 threads.call_helpers(_help_out)
                 return self._scratch.run_with_helpers(steps, included, *rows)

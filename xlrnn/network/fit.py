@@ -1,5 +1,6 @@
 """From a table to a scored network in a result workbook."""
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -160,7 +161,8 @@ def _write_book(destination: Destination, target: str, study: Study, formulas: s
         destination.deliver(results)
         return formulas
     except CUT_SHORT:
-        results = None  # frees its memory
+        results = None
+    gc.collect()  # the unfinished workbook and its sheets hold on to each other
     begin(tr("Writing the workbook"))
     results = destination.results(target)
     write_predictor(results, study.predictions.predictor)
