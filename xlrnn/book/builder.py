@@ -27,9 +27,14 @@ class _UnwrittenFormula(NamedTuple):
     format: Format
 
 
+class _LastingBytes(BytesIO):
+    def close(self) -> None:
+        """Stays open: a zip that ran out of memory still writes its end when it is collected, or prints a traceback."""
+
+
 class BookBuilder:
     def __init__(self, title: str = "") -> None:
-        self._bytes = BytesIO()
+        self._bytes = _LastingBytes()
         self._base = {"font_name": font_name(), "font_size": 10, "font_color": INK, "valign": "vcenter"}
         self.workbook = xlsxwriter.Workbook(self._bytes, {"in_memory": True})
         # A fixed date, so that the same contents give the same bytes.
