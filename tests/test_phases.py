@@ -181,6 +181,14 @@ def test_running_out_of_memory_before_training_is_a_refusal(path, monkeypatch):
         xlrnn.train(path, **LINE)
 
 
+def test_a_fitted_network_too_large_for_memory_is_written_as_values(tmp_path, monkeypatch):
+    monkeypatch.setattr("xlrnn.network.export.fit_book.TrySheet", run_out)
+    table = {"x": [x % 7 for x in range(20)], "y": [x % 7 * 2.5 for x in range(20)]}
+    result = xlrnn.fit(table, target="y", output=tmp_path / "model.xlsx", cell="mlp", hidden=2, stop=lambda: True)
+    assert result.formulas == "values" and "memory" in str(result)
+    assert "Network" in read_workbook(result.output).sheets
+
+
 @pytest.fixture
 def table(tmp_path):
     return tables.write_csv(tmp_path / "slopes.csv", tables.slopes())

@@ -155,6 +155,16 @@ def test_numbers_at_every_step_are_predicted_in_the_tables_order(tmp_path):
     assert new.predictions == pytest.approx([row[2] for row in rows[::-1]], abs=0.7)
 
 
+def test_a_network_is_kept_when_its_rows_do_not_fit_in_memory(tmp_path, monkeypatch):
+    def run_out(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("xlrnn.network.export.fit_book.RowsSheet", run_out)
+    table = tables.write_csv(tmp_path / "t.csv", tables.slopes())
+    result = xlrnn.fit(table, formulas="values", **QUICK)
+    assert result.sheets == ["Network", "Coding"] and xlrnn.predict(result.output, table).accuracy == 1
+
+
 def test_stop_still_gives_a_workbook(tmp_path):
     seen = []
     table = tables.write_csv(tmp_path / "t.csv", tables.slopes())
